@@ -1,0 +1,1 @@
+"""A research agent that checks every sentence of its answer against the passage it cites."""

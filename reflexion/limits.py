@@ -1,0 +1,167 @@
+"""Budgets and retries."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import stamina
+
+from reflexion.errors import LimitReached, ServiceError, SetupError
+from reflexion.run import Usage
+
+T = TypeVar("T")
+
+ATTEMPTS = 5
+LONGEST_WAIT_SECONDS = 120.0
+# A reply with less room than this would be cut off, and so be paid for in vain.
+SHORTEST_USEFUL_REPLY = 200
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    deadline: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not (math.isfinite(value) and value >= 0):
+                flag = "--" + name.replace("_", "-")
+                raise SetupError(f"{flag} is {value}. Give a number that is 0 or more.")
+
+
+class Pace:
+    """Spaces requests evenly. The runs of a batch share one."""
+
+    def __init__(self, per_minute: float | None = None) -> None:
+        self._gap = 60 / per_minute if per_minute else 0.0
+        self._next_turn = 0.0
+
+    async def wait(self) -> None:
+        while (delay := self._next_turn - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(delay)
+        self._next_turn = time.monotonic() + self._gap
+
+    def hold(self, seconds: float) -> None:
+        """Keep everyone waiting, because a service asked for a pause."""
+        self._next_turn = max(self._next_turn, time.monotonic() + seconds)
+
+
+@dataclass
+class Meter:
+    """One step's account: it refuses work past the limits, and notes usage and warnings."""
+
+    limits: Limits = field(default_factory=Limits)
+    spent_before: Usage = field(default_factory=Usage)
+    clock_start: float = field(default_factory=time.time)
+    pace: Pace = field(default_factory=Pace)
+    used: Usage = field(default_factory=Usage)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, usage: Usage) -> None:
+        self.used += usage
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def afford(self, cost_usd: float) -> None:
+        """Raise LimitReached unless `cost_usd` more can be spent."""
+        if round(cost_usd, 10) > round(self._dollars_left(), 10):
+            raise self._over_cost()
+
+    def reply_allowance(self, prompt_tokens: int, wanted: int, price: Price | None) -> int:
+        """The longest reply, up to `wanted` tokens, that keeps this call within the limits."""
+        spent = self.spent_before + self.used
+        needed = min(wanted, SHORTEST_USEFUL_REPLY)
+        allowance = wanted
+        if (cap := self.limits.max_tokens) is not None:
+            allowance = min(
+                allowance, cap - spent.input_tokens - spent.output_tokens - prompt_tokens
+            )
+            if allowance < needed:
+                raise LimitReached(f"The next call could pass the cap of {cap:,} tokens.", "budget")
+        if self.limits.max_cost is not None and price is not None:
+            self.afford(price.of(prompt_tokens, needed))
+            if price.output:
+                left = self._dollars_left() - price.of(prompt_tokens, 0)
+                allowance = min(allowance, int(left * 1_000_000 / price.output))
+        return allowance
+
+    @asynccontextmanager
+    async def until_deadline(self) -> AsyncIterator[None]:
+        """Cut off the enclosed work at the deadline, with LimitReached."""
+        deadline = self.limits.deadline
+        left = None if deadline is None else self.clock_start + deadline - time.time()
+        passed = LimitReached(f"The deadline of {deadline or 0:g} seconds passed.", "deadline")
+        if left is not None and left <= 0:
+            raise passed
+        try:
+            async with asyncio.timeout(left) as scope:
+                yield
+        except TimeoutError:
+            if scope.expired():
+                raise passed from None
+            raise
+
+    async def retrying(self, request: Callable[[], Awaitable[T]], attempts: int = ATTEMPTS) -> T:
+        """Make a request in its turn, again after each retryable ServiceError, until the deadline."""
+        async with self.until_deadline():
+            async for attempt in stamina.retry_context(
+                on=self._backoff, attempts=attempts, timeout=None, wait_initial=0.4, wait_jitter=0.2
+            ):
+                with attempt:
+                    await self.pace.wait()
+                    result = await request()
+        return result
+
+    def _backoff(self, error: Exception) -> bool | float:
+        if not isinstance(error, ServiceError) or not error.retryable:
+            return False
+        if not error.retry_after:
+            return True
+        if error.retry_after > LONGEST_WAIT_SECONDS:
+            return False
+        self.pace.hold(error.retry_after)
+        return float(error.retry_after)
+
+    def _dollars_left(self) -> float:
+        if self.limits.max_cost is None:
+            return math.inf
+        return self.limits.max_cost - ((self.spent_before + self.used).cost_usd or 0.0)
+
+    def _over_cost(self) -> LimitReached:
+        return LimitReached(
+            f"The next call could pass the cap of ${self.limits.max_cost:g}.", "budget"
+        )
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for, given as a number or a date."""
+    from email.utils import parsedate_to_datetime
+
+    if not header:
+        return None
+    try:
+        seconds = float(header)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(header).timestamp() - time.time()
+        except ValueError:
+            return None
+    return max(seconds, 0.0) if math.isfinite(seconds) else None
