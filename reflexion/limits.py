@@ -44,6 +44,10 @@ class Limits:
                 flag = "--" + name.replace("_", "-")
                 raise SetupError(f"{flag} is {value}. Give a number that is 0 or more.")
 
+    @property
+    def caps_spending(self) -> bool:
+        return self.max_cost is not None or self.max_tokens is not None
+
 
 class Pace:
     """Spaces requests evenly. The runs of a batch share one."""
@@ -88,7 +92,10 @@ class Meter:
     def reply_allowance(self, prompt_tokens: int, wanted: int, price: Price | None) -> int:
         """The longest reply, up to `wanted` tokens, that keeps this call within the limits."""
         spent = self.spent_before + self.used
-        needed = min(wanted, SHORTEST_USEFUL_REPLY)
+        # A server can count more than it was sent, so the calls so far set a floor.
+        calls = spent.model_calls or 1
+        prompt_tokens = max(prompt_tokens, spent.input_tokens // calls)
+        needed = min(wanted, max(SHORTEST_USEFUL_REPLY, spent.output_tokens // calls))
         allowance = wanted
         if (cap := self.limits.max_tokens) is not None:
             allowance = min(
@@ -102,6 +109,13 @@ class Meter:
                 left = self._dollars_left() - price.of(prompt_tokens, 0)
                 allowance = min(allowance, int(left * 1_000_000 / price.output))
         return allowance
+
+    def set_aside(self, prompt_tokens: int, reply_tokens: int, price: Price | None) -> None:
+        """Hold back the most that an abandoned call may yet be billed for."""
+        cost = price.of(prompt_tokens, reply_tokens) if price else 0.0
+        self.spent_before += Usage(
+            model_calls=1, input_tokens=prompt_tokens, output_tokens=reply_tokens, cost_usd=cost
+        )
 
     @asynccontextmanager
     async def until_deadline(self) -> AsyncIterator[None]:

@@ -29,7 +29,7 @@ def convert(folder: Path, target: Path) -> None:
         gguf_name = names.get_name(name, try_suffixes=(".weight",))
         if gguf_name is None:
             raise ValueError(f"unknown tensor {name}")
-        kind = _precision(name, weights)
+        kind = _precision(name, weights, config["hidden_size"])
         writer.add_tensor(gguf_name, gguf.quants.quantize(weights, kind), raw_dtype=kind)
 
     writer.write_header_to_file()
@@ -39,11 +39,11 @@ def convert(folder: Path, target: Path) -> None:
     unfinished.replace(target)
 
 
-def _precision(name: str, weights: Weights) -> gguf.GGMLQuantizationType:
+def _precision(name: str, weights: Weights, width: int) -> gguf.GGMLQuantizationType:
     if weights.ndim == 1:
         return gguf.GGMLQuantizationType.F32
-    # The embeddings double as the output layer, where four bits cost the most accuracy.
-    if "embed_tokens" in name:
+    # Four bits cost too much in narrow models, and in the embeddings that double as the output.
+    if width < 2048 or "embed_tokens" in name:
         return gguf.GGMLQuantizationType.Q8_0
     return gguf.GGMLQuantizationType.Q4_0
 
