@@ -1,0 +1,103 @@
+"""Cleans retrieved text, and cuts it into passages."""
+
+import functools
+import re
+import unicodedata
+from datetime import date
+from email.utils import parsedate_to_datetime
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from reflexion.search.words import UNSPACED
+
+if TYPE_CHECKING:
+    from semantic_text_splitter import TextSplitter
+
+PASSAGE_CHARACTERS = 900
+# A search result or record up to this length is one thought, and is better left whole.
+WHOLE_CHARACTERS = 1600
+
+_ESCAPE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
+    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*(?:\x07|\x1b\\|\x9c)"
+    r"|\x1b[ -/]*[0-~]"
+)
+_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069"
+    "\ud800-\udfff\ufeff\ufffe\uffff\U000e0000-\U000e007f]"
+)
+_OWN_LINE = re.compile(r"[-*•▪–|>#]\s|\[?\d{1,3}[.)\]]\s|[A-Z][\w ]{0,24}:\s")
+_UNSPACED = re.compile(f"(?![\uac00-\ud7af])[{UNSPACED}，、]")
+
+
+def clean(text: str) -> str:
+    """`text` without terminal escapes, control characters or characters that hide or reorder."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE.sub("", text)))
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def one_line(text: object, limit: int = 300) -> str:
+    line = " ".join(clean(str(text or "")).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def iso_date(value: object) -> str | None:
+    """YYYY-MM-DD where the value is a timestamp, and otherwise the value as it was written."""
+    written = one_line(value, 40)
+    try:
+        if re.match(r"\d{4}-\d\d-\d\d", written):
+            return date.fromisoformat(written[:10]).isoformat()
+        return parsedate_to_datetime(written).date().isoformat()
+    except (ValueError, OverflowError):
+        return written or None
+
+
+def unwrap(text: str) -> str:
+    """Join lines that were broken only to fit a width, so that sentences stay in one piece."""
+    return "\n\n".join(map(_unwrap_paragraph, re.split(r"\n(?:[ \t]*\n)+", text)))
+
+
+def _unwrap_paragraph(paragraph: str) -> str:
+    lines = [stripped for line in paragraph.split("\n") if (stripped := line.strip())]
+    if not lines:
+        return ""
+    full_width = max(36, 0.75 * sorted(map(len, lines))[len(lines) * 3 // 4])
+    pieces = [lines[0]]
+    for above, line in pairwise(lines):
+        if _UNSPACED.match(above[-1]) and _UNSPACED.match(line) and len(above) >= 15:
+            joint = ""
+        elif _OWN_LINE.match(line) or above[-1] in ".!?。！？|":
+            joint = "\n"
+        elif above[-1] == "-" and above[-2:-1].isalpha():
+            joint = ""
+        else:
+            joint = " " if line[0].islower() or len(above) >= full_width else "\n"
+        pieces += [joint, line]
+    return "".join(pieces)
+
+
+@functools.cache
+def _splitter() -> "TextSplitter":
+    from semantic_text_splitter import TextSplitter
+
+    return TextSplitter(PASSAGE_CHARACTERS)
+
+
+def split(text: str, whole_up_to: int = PASSAGE_CHARACTERS) -> list[str]:
+    """Passages that end at a paragraph where they can, else at a sentence, else at a word."""
+    if len(text) <= whole_up_to:
+        return [text] if text.strip() else []
+    passages: list[str] = []
+    start = 0
+    # The splitter's time grows faster than its input, so it gets a long text a window at a time.
+    while len(text) - start > 40_000:
+        *settled, (last_start, _) = _splitter().chunk_indices(text[start : start + 30_000]) or [
+            (0, "")
+        ]
+        passages += [chunk for _, chunk in settled]
+        if not last_start:
+            passages += _splitter().chunks(text[start : start + 30_000])
+        start += last_start or 30_000
+    return passages + _splitter().chunks(text[start:])

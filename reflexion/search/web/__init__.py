@@ -1,0 +1,1 @@
+"""Search services on the web, and the reading of whole pages."""
