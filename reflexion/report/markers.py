@@ -6,7 +6,6 @@ quote to show. The words before the marker do.
 
 import re
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from markdown_it.token import Token
 
@@ -57,13 +56,18 @@ def place_claims(tokens: list[Token], claims: list[Claim]) -> list[Placement]:
                 sites = [site for site in sites if site.letters.startswith(letters)][:1]
             if not sites:
                 continue
-            shared = {site: len(commonprefix([site.letters, letters])) for site in sites}
+            shared = {site: _shared_length(site.letters, letters) for site in sites}
             site = max(sites, key=shared.__getitem__)
             start = site.offsets[shared[site] - 1] if shared[site] else site.end
             placements.append(Placement(index, site.marker, start, site.end))
             free.remove(site)
             del waiting[index]
     return sorted(placements, key=lambda placement: placement.end)
+
+
+def _shared_length(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _labels_of(claim: Claim) -> set[str]:

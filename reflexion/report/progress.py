@@ -91,7 +91,7 @@ class Progress:
         self._line(event, "missing", _text(event, "missing"))
         self._line(event, "needless", _text(event, "superfluous"))
         for query in _items(event, "queries"):
-            self._line(event, "wants", str(query))
+            self._line(event, "next", str(query))
 
     _on_revision = _on_draft
 

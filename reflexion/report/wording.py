@@ -29,7 +29,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def status_label(run: Run) -> str:
-    return STATUSES[run.status] if run.status else "No answer"
+    return STATUSES[run.status] if run.status else "Incomplete"
 
 
 def tally(supported: int, claims: int) -> str:
@@ -43,7 +43,7 @@ def status_detail(run: Run) -> str:
     if run.status == "no_evidence":
         return "The searches found nothing."
     if not run.answer.strip():
-        return "Nothing has been written from the sources yet."
+        return "No answer has been written from the sources."
     return "The answer makes no claim that could be checked."
 
 

@@ -1,5 +1,7 @@
 """Runs to show. The sources are invented."""
 
+from hypothesis import strategies as st
+
 from reflexion.run import Citation, Claim, Passage, Reference, Round, Run, Usage
 from reflexion.schemas import Reflection
 
@@ -139,3 +141,12 @@ def hostile_run(text=HOSTILE):
         warnings=[text],
         rounds=[round_, round_.model_copy(update={"answer": f"Now {text}"})],
     )
+
+
+PIECES = [
+    *"[]()<>!:`*_~\\|#&-\n\t a1",
+    *("[1]", "[2]", "[unverified]", "\n\n", "    ", "```", "~~~", "> ", "- ", "1. ", "**"),
+    *("<b>", "<img src=x>", "<!--", "&lt;", "&#10;", "&#x202e;", "\x1b[", "](javascript:x)"),
+    *("![a](b)", "[1]: x", "<a:b>", "`<i>`", "\n|-|-|\n"),
+]
+markdown_soup = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
