@@ -24,7 +24,10 @@ def inert(markdown: str) -> str:
     markdown = plain(markdown).strip("\n").rstrip()
     # A fence that is left open would swallow what follows, so code is written afresh too.
     if _MAY_BE_LIVE.search(markdown) or "```" in markdown or "~~~" in markdown:
-        return _blocks(SyntaxTreeNode(parse(markdown)))
+        try:
+            return _blocks(SyntaxTreeNode(parse(markdown)))
+        except RecursionError:  # emphasis nested by the hundred
+            return "\n".join(map(escape, markdown.split("\n")))
     return markdown
 
 

@@ -12,6 +12,9 @@ from reflexion.report.text import plain
 UNVERIFIED = "[unverified]"
 _MARKERS = re.compile(r"(?:\[(?:[0-9]{1,4}|unverified)\])+")
 
+_WEB_LINK = re.compile(r"\[([^\[\]\n]+)\]\((https?://(?:[^\s()]|\([^\s()]*\))+)\)")
+_TIMES = re.compile(r"(?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])|(?<=[0-9])\*\*(?=[0-9])")
+
 
 def _markers(state: StateInline, silent: bool) -> bool:
     """Adjacent markers become one token. As an inline rule, this never sees code."""
@@ -24,11 +27,26 @@ def _markers(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _as_text(state: StateInline, silent: bool) -> bool:
+    """A link reads "label (address)", and 2*3*4 does not become 234 with a slanted 3."""
+    if match := _WEB_LINK.match(state.src, state.pos, state.posMax):
+        text = f"{match[1]} ({match[2]})"
+    elif match := _TIMES.match(state.src, state.pos, state.posMax):
+        text = match[0]
+    else:
+        return False
+    if not silent:
+        state.pending += text
+    state.pos = match.end()
+    return True
+
+
 @cache
 def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     markdown.disable(["link", "image", "autolink", "reference"])
-    markdown.inline.ruler.push("markers", _markers)
+    markdown.inline.ruler.before("emphasis", "markers", _markers)
+    markdown.inline.ruler.before("emphasis", "as_text", _as_text)
     return markdown
 
 

@@ -147,6 +147,6 @@ PIECES = [
     *"[]()<>!:`*_~\\|#&-\n\t a1",
     *("[1]", "[2]", "[unverified]", "\n\n", "    ", "```", "~~~", "> ", "- ", "1. ", "**"),
     *("<b>", "<img src=x>", "<!--", "&lt;", "&#10;", "&#x202e;", "\x1b[", "](javascript:x)"),
-    *("![a](b)", "[1]: x", "<a:b>", "`<i>`", "\n|-|-|\n"),
+    *("![a](b)", "[1]: x", "<a:b>", "`<i>`", "[a](http://b)", "\n|-|-|\n"),
 ]
 markdown_soup = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)

@@ -88,3 +88,17 @@ def test_fragments_share_no_ids():
     run = bridge_run()
     ids = Document(run._repr_html_() + run._repr_html_()).values("id")
     assert len(set(ids)) == len(ids) > 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("It is 2*3*4, or a*b*c, or 2**3**4.", "It is 2*3*4, or a*b*c, or 2**3**4."),
+        ("See [the page](https://a.example/x_(y)).", "See the page (https://a.example/x_(y))."),
+        ("A *very* **bold** `a[1]`.", "A very bold a[1]."),
+    ],
+)
+def test_rendering_keeps_the_meaning(answer, shown):
+    document = Document(html_report(empty_run(answer=answer)))
+    assert shown in document.text
+    assert "a" not in document.tags

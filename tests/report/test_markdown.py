@@ -97,3 +97,7 @@ def test_escaped_text_renders_as_itself(text):
     tokens = VIEWER.parse(escape("" if text.isspace() else text))
     shown = "".join(child.content for token in tokens for child in token.children or ())
     assert shown == one_line(text)
+
+
+def test_endless_nesting_falls_back_to_text():
+    assert live_parts(inert("*a " * 1000 + "<b>" + " a*" * 1000)) == []
