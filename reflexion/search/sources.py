@@ -75,7 +75,7 @@ class Sources:
                 raise ServiceError("Its backend does not read pages.")
             parts = await page.reader.read(page.address, meter)
             origin = passage.model_dump(include={"title", "source", "date"})
-            whole = [Passage(**origin, page=part.page, text=clean(part.text)) for part in parts]
+            whole = [part.model_copy(update={**origin, "text": clean(part.text)}) for part in parts]
             if not (best := await in_thread(best_parts, whole, query, PARTS_OF_A_PAGE)):
                 raise ServiceError("It has no readable text.")
         except ServiceError as error:

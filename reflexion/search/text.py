@@ -3,12 +3,13 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterator
 from datetime import date
 from email.utils import parsedate_to_datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from reflexion.search.words import UNSPACED
+from reflexion.search.words import STOP_WORDS, UNSPACED
 
 if TYPE_CHECKING:
     from semantic_text_splitter import TextSplitter
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 PASSAGE_CHARACTERS = 900
 # A search result or record up to this length is one thought, and is better left whole.
 WHOLE_CHARACTERS = 1600
+FRAGMENT_CHARACTERS = 80
 
+_WINDOW = 30_000
 _ESCAPE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
     r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*(?:\x07|\x1b\\|\x9c)"
@@ -70,10 +73,11 @@ def _unwrap_paragraph(paragraph: str) -> str:
             joint = ""
         elif _OWN_LINE.match(line) or above[-1] in ".!?。！？|":
             joint = "\n"
-        elif above[-1] == "-" and above[-2:-1].isalpha():
+        elif (above[-1] == "-" and above[-2:-1].isalpha()) or line[0] == "⁄":
             joint = ""
         else:
-            joint = " " if line[0].islower() or len(above) >= full_width else "\n"
+            runs_on = line[0].islower() or above.rpartition(" ")[2] in STOP_WORDS
+            joint = " " if runs_on or len(above) >= full_width else "\n"
         pieces += [joint, line]
     return "".join(pieces)
 
@@ -90,14 +94,20 @@ def split(text: str, whole_up_to: int = PASSAGE_CHARACTERS) -> list[str]:
     if len(text) <= whole_up_to:
         return [text] if text.strip() else []
     passages: list[str] = []
-    start = 0
+    for chunk in _chunks(text):
+        # A heading or caption belongs with what follows, and says nothing as a passage alone.
+        if passages and len(passages[-1]) < FRAGMENT_CHARACTERS:
+            passages[-1] += f"\n\n{chunk}"
+        else:
+            passages.append(chunk)
+    return passages
+
+
+def _chunks(text: str) -> Iterator[str]:
     # The splitter's time grows faster than its input, so it gets a long text a window at a time.
-    while len(text) - start > 40_000:
-        *settled, (last_start, _) = _splitter().chunk_indices(text[start : start + 30_000]) or [
-            (0, "")
-        ]
-        passages += [chunk for _, chunk in settled]
-        if not last_start:
-            passages += _splitter().chunks(text[start : start + 30_000])
-        start += last_start or 30_000
-    return passages + _splitter().chunks(text[start:])
+    start = 0
+    while start < len(text):
+        found = _splitter().chunk_indices(text[start : start + _WINDOW])
+        cut_short = start + _WINDOW < len(text) and found and found[-1][0]
+        start += found.pop()[0] if cut_short else _WINDOW
+        yield from (chunk for _, chunk in found)

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from reflexion.search.text import WHOLE_CHARACTERS, clean, one_line, split
+from reflexion.search.text import WHOLE_CHARACTERS, clean, one_line, split, unwrap
 
 TABLE_CHARACTERS = 600
 
-BIBLIOGRAPHY_HEADING = re.compile(
-    r"(?:[\dIVX]+\.?\s+)?(references|(selected )?bibliography|works cited|literature cited"
+_BIBLIOGRAPHY_HEADING = re.compile(
+    r"^(?:[\dIVX]+\.? +)?(references|(selected )?bibliography|(works|literature) cited|citations"
     r"|further reading|literatur(verzeichnis)?|références|bibliographie|referencias|bibliografía"
-    r"|参考文献):?",
-    re.IGNORECASE,
+    r"|参考文献):? *$",
+    re.IGNORECASE | re.MULTILINE,
 )
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
 _CITATION = re.compile(
     r"^(?:\[\d+\] |\d+\. )?(?:[A-Z][\w'’-]+,? (?:[A-Z]\.[ ,]|[A-Z]{1,2}[,.] |et al)|[A-Z]\. ?[A-Z])"
-    r".*\b(?:1[89]|20)\d\d",
+    r".*\b(?:1[89]|20)\d\d|\. (?:ISBN |doi:)",
     re.MULTILINE,
 )
 
@@ -46,8 +47,8 @@ class Document:
 
 def is_bibliography(part: Part) -> bool:
     """A list of other works: full of the subject's words, but with no answers in it."""
-    if part.section and BIBLIOGRAPHY_HEADING.fullmatch(part.section):
-        return True
+    if part.section and _BIBLIOGRAPHY_HEADING.fullmatch(part.section.rpartition(": ")[2]):
+        return bool(_YEAR.search(part.text)) or part.text.startswith(part.section)
     lines = part.text.count("\n") + 1
     if lines < 3 or len(_YEAR.findall(part.text)) < 3:
         return False
@@ -56,6 +57,23 @@ def is_bibliography(part: Part) -> bool:
 
 def prose_parts(text: str, page: int | None = None, section: str | None = None) -> list[Part]:
     return [Part(chunk, page, section) for chunk in split(clean(text))]
+
+
+def plain_parts(pages: Iterable[tuple[int | None, str]]) -> Iterator[Part]:
+    """Text with no markup, in which the one section that can be told apart is the bibliography."""
+    heading: str | None = None
+    for page, text in pages:
+        text = clean(text)
+        starts = [0, *(found.start() for found in _BIBLIOGRAPHY_HEADING.finditer(text)), len(text)]
+        for start, end in pairwise(starts):
+            opening = _BIBLIOGRAPHY_HEADING.match(text, start, end)
+            heading = opening[0].strip() if opening else heading
+            for index, part in enumerate(prose_parts(unwrap(text[start:end]), page)):
+                # An appendix may follow, and is known by its lack of years.
+                if not (opening and index == 0) and len(_YEAR.findall(part.text)) < 2:
+                    heading = None
+                part.section = heading
+                yield part
 
 
 def table_parts(

@@ -6,14 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reflexion import files
-from reflexion.search.documents.parts import (
-    BIBLIOGRAPHY_HEADING,
-    Document,
-    Part,
-    prose_parts,
-    table_parts,
-)
-from reflexion.search.text import WHOLE_CHARACTERS, clean, iso_date, one_line, split, unwrap
+from reflexion.search.documents.parts import Document, Part, plain_parts, table_parts
+from reflexion.search.text import WHOLE_CHARACTERS, clean, iso_date, one_line, split
 
 MAX_MARKUP_BYTES = 30 * files.MEGABYTE
 
@@ -21,15 +15,7 @@ _TEXT_KEYS = ("text", "content", "contents", "body", "page_content", "abstract")
 
 
 def _text(path: Path) -> Document:
-    lines = clean(files.read_text(path)).split("\n")
-    # Only the last such heading counts: an earlier one is in a table of contents.
-    for index in range(len(lines) - 1, len(lines) // 3, -1):
-        if BIBLIOGRAPHY_HEADING.fullmatch(heading := lines[index].strip()):
-            works = prose_parts(unwrap("\n".join(lines[index:])))
-            for part in works:
-                part.section = heading if part.text.count("19") + part.text.count("20") else None
-            return Document(prose_parts(unwrap("\n".join(lines[:index]))) + works)
-    return Document(prose_parts(unwrap("\n".join(lines))))
+    return Document(plain_parts([(None, files.read_text(path))]))
 
 
 def _table(path: Path) -> Document:

@@ -1,0 +1,107 @@
+"""Reads a PDF page by page, with OCR for pages that are only a picture."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+from contextlib import closing
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from reflexion.errors import SetupError
+from reflexion.search.documents.columns import Box, reading_order
+from reflexion.search.documents.parts import Document, plain_parts
+from reflexion.search.text import one_line
+
+MAX_PAGES = 10_000
+OCR_DPI = 300
+OCR_LONGEST_SIDE = 5000
+OCR_SECONDS_A_PAGE = 120
+# A scan often has a little real text stamped on it, such as a page number or a fax header.
+STAMP_CHARACTERS = 100
+
+_FILE_NAME_AS_TITLE = re.compile(r"untitled|^microsoft \w+ - |\.\w{3,4}$|^document\d*$", re.I)
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# PDFium is not thread-safe, even between documents.
+_pdfium_lock = threading.Lock()
+
+
+def read_pdf(data: bytes, name: str, *, ocr: bool = True) -> Document:
+    tesseract = shutil.which("tesseract") if ocr else None
+    pages: list[tuple[int | None, str]] = []
+    unread: list[int] = []
+    with _pdfium_lock, closing(_open(data, name)) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise SetupError(f"{name} is over the limit of {MAX_PAGES:,} pages. Split it.")
+        title = one_line(pdf.get_metadata_value("Title"))
+        for number in range(1, len(pdf) + 1):
+            with closing(pdf[number - 1]) as page:
+                text = _page_text(page)
+                if _is_scan(page, text):
+                    recognised = _recognise(page, tesseract) if tesseract else None
+                    if recognised is None:
+                        unread.append(number)
+                    text = max(text, recognised or "", key=len)
+            pages.append((number, text))
+    problems = [_needs_ocr(name, unread, tesseract)] if unread else []
+    usable_title = None if _FILE_NAME_AS_TITLE.search(title) else title
+    return Document(plain_parts(pages), usable_title, problems=problems)
+
+
+def _open(data: bytes, name: str) -> Any:
+    try:
+        return pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise SetupError(f"{name} is encrypted. Save a copy with no password.") from None
+        raise SetupError(f"{name} is damaged, or is not a PDF. Save it again.") from None
+
+
+def _page_text(page: Any) -> str:
+    with closing(page.get_textpage()) as layer:
+        boxes = [Box(*layer.get_rect(index)) for index in range(layer.count_rects())]
+        text: str = reading_order(boxes, lambda box: layer.get_text_bounded(*box))
+        text = text or layer.get_text_range()
+    # PDFium marks a hyphen at the end of a line with one of these.
+    return re.sub("[\x02\ufffe](\r?\n)?", "", text).translate(_LIGATURES)
+
+
+def _is_scan(page: Any, text: str) -> bool:
+    if len(text.strip()) > STAMP_CHARACTERS:
+        return False
+    pictures = [
+        Box(*item.get_bounds()) for item in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+    ]
+    covered = sum((box.right - box.left) * (box.top - box.bottom) for box in pictures)
+    width, height = page.get_size()
+    return bool(pictures) and (not text.strip() or covered > width * height / 2)
+
+
+def _recognise(page: Any, tesseract: str) -> str | None:
+    scale = min(OCR_DPI / 72, OCR_LONGEST_SIDE / max(page.get_size()))
+    with closing(page.render(scale=scale, grayscale=True)) as bitmap:
+        pixels, width = bytes(bitmap.buffer), bitmap.width
+        rows = (pixels[start : start + width] for start in range(0, len(pixels), bitmap.stride))
+        picture = b"P5 %d %d 255\n" % (width, bitmap.height) + b"".join(rows)
+    try:
+        done = subprocess.run(
+            [tesseract, "stdin", "stdout", "--dpi", str(round(scale * 72))],
+            input=picture,
+            capture_output=True,
+            check=True,
+            timeout=OCR_SECONDS_A_PAGE,
+            # Its threads wait by spinning, which makes it many times slower on a busy machine.
+            env={**os.environ, "OMP_THREAD_LIMIT": "1"},
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace")
+
+
+def _needs_ocr(name: str, pages: list[int], tesseract: str | None) -> str:
+    which = f"page {pages[0]}" + (f" and {len(pages) - 1:,} more" if len(pages) > 1 else "")
+    if tesseract:
+        return f"{name} needs OCR for {which}, but Tesseract failed. Check its English data."
+    return f"{name} is a scan and needs OCR for {which}. Install Tesseract, and run again."
