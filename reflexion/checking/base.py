@@ -34,6 +34,7 @@ class Finding:
     score: float = 0.0
     overrules: bool = False
     mismatch: bool = False
+    verbatim: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|ca|vs|Nr|bzw|Mio|Mrd|Sept|Fig|et al|z\. ?B)"
     r"|\b(?i:am|vom|zum|im|dem|den|der) \d\d?)\.$"
 )
+# Ordinary words that the splitter takes for abbreviations.
+_MISSED_STOP = re.compile(r"\. (?=[A-Z])(?:(?<= May\. )|(?<= (?:art|ill|min)\. ))")
 _NAME_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:[-'’][^\W_]{2,})*|&")
 _COMMON_ENDING = re.compile(r"...(?:ly|ing|ed|[st]ions?|ments?|ists|ers|ors|ity|ness|ous|ive)$")
 _SHORT_LINE = 50
@@ -121,6 +123,7 @@ def _split(block: str) -> list[Span]:
         runs_on = after[:2].islower() and not before.islower() and not after[1:2].isupper()
         if not (runs_on or _ABBREVIATION.search(before[-12:]) or re.fullmatch(r"\d\d?\.", before)):
             cuts.append(at)
+    cuts = sorted({*cuts, *(stop.end() for stop in _MISSED_STOP.finditer(block))})
     return list(zip(cuts, [*cuts[1:], len(block)], strict=True))
 
 

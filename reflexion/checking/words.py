@@ -43,6 +43,9 @@ AUXILIARIES = _words(
     "is are was were be been being am has have had having do does did will would can could may "
     "might shall should must"
 )
+PREPOSITIONS = _words(
+    "of in at on to from by for with near into against under over during as than between through"
+)
 PRONOUNS = _words("he she it they his her its their")
 NEGATIONS = _words(
     "not no never none neither nor cannot without nobody nothing nowhere "
@@ -95,7 +98,7 @@ NAME_TRIMMINGS = _words(
 
 SYNONYMS = _groups(
     """
-    found establish create form; build construct erect; begin start commence launch
+    found establish create form start launch; build construct erect; begin start commence launch
     end finish complete conclude; buy purchase acquire acquisition; sell sale
     rise increase grow growth climb raise gain jump boost
     fall decrease decline drop reduce reduction lower shrink cut
@@ -137,14 +140,14 @@ ALTERNATIVES = [
     rise increase grow raise gain climb boost | fall decrease decline drop reduce lower shrink cut
     more higher greater larger bigger | less fewer lower smaller
     largest biggest highest most maximum | smallest lowest least fewest minimum
-    before earlier | after later
+    before earlier prior | after later following
     above | below
     first earliest | last final latest
     older oldest elder | younger youngest
     longer longest taller tallest | shorter shortest
     faster fastest | slower slowest
     better best improve | worse worst worsen
-    open | close shut
+    open | closed shut
     win victory | lose loss
     profit | loss
     buy acquire purchase | sell
@@ -160,6 +163,7 @@ ALTERNATIVES = [
     quiet | loud noisy
     hot warm | cold cool
     high | low
+    tall height | wide width | long length | deep depth
     large big | small
     strong | weak
     cheap cheaper | expensive
@@ -168,6 +172,7 @@ ALTERNATIVES = [
     guilty convicted | innocent acquitted
     male man | female woman
     father | mother | son | daughter | brother | sister
+    wife | husband
     north northern | south southern | east eastern | west western
     red | green | blue | yellow | black | white
     gold | silver | bronze | copper | iron | steel | wood wooden | concrete | stone
