@@ -157,7 +157,8 @@ class Job(Generic[R]):
         reply = await self.on_pause(question)
         # The time that a person takes to think does not count against the deadline.
         self.budget.clock_start += time.time() - paused_at
-        return Command(resume=reply)
+        # LangGraph reads an empty value as no reply at all.
+        return Command(resume=reply or True)
 
 
 def _stream(app: Any, feed: Any, config: dict[str, Any], *, saved: bool) -> Any:

@@ -53,6 +53,8 @@ def open_embedded(name: str, settings: Settings, on_event: Listener) -> Model:
 
 @functools.cache
 def _start(weights: Path, threads: int) -> tuple[Any, str]:
+    # By default its threads spin while they wait, which is many times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     import xllamacpp
 
     key = secrets.token_urlsafe(24)

@@ -1,0 +1,47 @@
+"""What `ask` and `refine` share: saving a job, and the options that a resume will need."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from reflexion.driver import Job, R
+from reflexion.errors import SetupError
+from reflexion.settings import Settings
+from reflexion.store import open_store
+
+# Stands in the saved options for an object, which the caller of `resume` must pass again.
+NOT_SAVED = {"not_saved": True}
+
+
+async def execute(job: Job[R], settings: Settings, *, save: bool) -> R:
+    if not save:
+        return await job.run()
+    async with open_store(settings) as store:
+        return await job.run(store)
+
+
+def storable_options(options: Mapping[str, Any], path_keys: Collection[str]) -> dict[str, Any]:
+    """`options` as JSON, with paths made absolute so that a resume works from any folder."""
+
+    def stored(value: Any, is_path: bool) -> Any:
+        if isinstance(value, os.PathLike) or (is_path and isinstance(value, str)):
+            return str(Path(value).expanduser().absolute())
+        if isinstance(value, list | tuple):
+            items = [stored(item, is_path) for item in value]
+            return NOT_SAVED if NOT_SAVED in items else items
+        if isinstance(value, dict) and all(isinstance(item, str) for item in value.values()):
+            return value
+        return value if value is None or isinstance(value, str | int | float) else NOT_SAVED
+
+    return {name: stored(value, name in path_keys) for name, value in options.items()}
+
+
+def resumed_options(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    options = {**saved, **{name: value for name, value in given.items() if value is not None}}
+    if missing := [name for name, value in options.items() if value == NOT_SAVED]:
+        raise SetupError(
+            f"This run was given an object as {missing[0]}, which cannot be saved. "
+            f"Pass it again: reflexion.resume(run_id, {missing[0]}=...)."
+        )
+    return options

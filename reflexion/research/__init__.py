@@ -1,0 +1,1 @@
+"""The research agent. Start with `graph.py`."""

@@ -1,0 +1,110 @@
+"""What a checked revision amounts to, and which of several is the best."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from reflexion.checking import CheckedAnswer, backs
+from reflexion.checking.text import terms
+from reflexion.research.coverage import open_parts
+from reflexion.research.question import asks_yes_or_no, offers_a_choice, parts
+from reflexion.research.state import State, passages_of
+from reflexion.run import Claim
+
+# A revision that keeps less than this share of the supported claims has only said less.
+_KEEPS_ENOUGH = 0.75
+_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/?a|null|unknown)?\W*")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+
+
+class Result(CheckedAnswer):
+    short_answer: str | None
+    unanswered: list[str]
+    # The share of the question's parts that the claims speak to.
+    coverage: float
+
+    @property
+    def supported(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.verdict == "supported"]
+
+    @property
+    def failed(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.verdict == "unsupported"]
+
+    @property
+    def settled(self) -> bool:
+        return not self.failed and not self.unanswered
+
+
+def results_of(state: Any) -> list[Result]:
+    return [Result(**result) for result in state.get("results", [])]
+
+
+def appraise(checked: CheckedAnswer, state: State) -> Result:
+    question, passages = state["question"], passages_of(state)
+    reply = state["trace"][-1]["tool_calls"][0]["args"]
+    claims = checked.claims if passages else []
+    left_open = open_parts(question, claims, passages)
+    coverage = 0.0 if left_open == [question] else 1 - len(left_open) / len(parts(question))
+    if coverage:
+        left_open += _also_open(reply["unanswered"], left_open)
+    short = _short_answer(reply["short_answer"], question, checked.claims) if coverage else None
+    return Result(
+        **checked.model_dump() | ({} if passages else {"status": "no_evidence"}),
+        short_answer=short if short and backs(short, question, checked.claims, passages) else None,
+        unanswered=left_open if coverage else [question],
+        coverage=coverage,
+    )
+
+
+def best_index(results: Sequence[Result]) -> int:
+    best = 0
+    for index, result in enumerate(results):
+        if _beats(result, results[best]):
+            best = index
+    return best
+
+
+def _beats(later: Result, earlier: Result) -> bool:
+    if later.coverage != earlier.coverage:
+        return later.coverage > earlier.coverage
+    if _support(later) < _KEEPS_ENOUGH * _support(earlier):
+        return False
+    return _merit(later) >= _merit(earlier)
+
+
+def _support(result: Result) -> int:
+    return len({terms(claim.text) for claim in result.supported})
+
+
+def _merit(result: Result) -> tuple[bool, int, int]:
+    net = _support(result) + bool(result.short_answer) - len(result.failed)
+    return result.status != "no_evidence", net, -len(result.failed)
+
+
+def _also_open(reported: list[str], known: list[str]) -> list[str]:
+    """The parts that the model itself reports as open, less those that code has found."""
+    seen = terms(" ".join(known))
+    tidy = [as_label(part) for part in reported[:5] if not _NOTHING.fullmatch(part)]
+    return [part for part in tidy if part and not terms(part) & seen]
+
+
+def as_label(text: str) -> str:
+    """A model's phrase, fit to stand unchecked in an answer: short, with no marker or address."""
+    text = re.sub(r"\[[^\]]*\]|(?:https?://|www\.|\b10\.\d{4,}/)\S+", " ", text)
+    text = " ".join(text.split())
+    return text if len(text) <= 200 else text[:200].rsplit(" ", 1)[0] + "…"
+
+
+def _short_answer(given: str, question: str, claims: Sequence[Claim]) -> str | None:
+    short = re.sub(r"\s*\[[\d, –-]+\]", "", given).strip()
+    if _NOTHING.fullmatch(short):
+        return None
+    echoes = bool(terms(short)) and terms(short) <= terms(question)
+    if echoes and not (offers_a_choice(question) or asks_yes_or_no(question)):
+        return None
+    if re.fullmatch(r"\d{4}", short) and not re.search(r"(?i)\byear", question):
+        whole_date = rf"(?:\d\d? {_MONTH}|{_MONTH} \d\d?),? {short}"
+        dates = re.findall(whole_date, " ".join(c.text for c in claims if c.citations))
+        return str(dates[0]) if len(dates) == 1 else short
+    return short
