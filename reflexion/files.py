@@ -26,7 +26,9 @@ _MARKS = (
 )
 _BINARY_STARTS = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_DELIMITERS = ",;\t|"
+_WESTERN_SYMBOLS = "£€¥°±µ½¼¾×§©®™•…–—‘’“”\xa0".encode("cp1252")
+# In a tie the comma loses, since it is the likeliest to be part of the text.
+_DELIMITERS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff]+|(?://|#).*)*")
 _SAMPLE_ROWS = 50
@@ -91,8 +93,15 @@ def _legacy_encoding(sample: bytes, declared: str | None) -> str:
             pass
         else:
             return declared
+    # English with a few symbols gives a detector nothing to go on, and "£5" would become "Ł5".
+    if sample.translate(None, _WESTERN_SYMBOLS).isascii():
+        return "cp1252"
     eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    return chardet.detect(sample, encoding_era=eras, prefer_superset=True)["encoding"] or "cp1252"
+    usual = chardet.detect(sample, encoding_era=eras, prefer_superset=True)
+    # Excel's "Macintosh" and "MS-DOS" formats are rare, so they must win clearly.
+    rare = chardet.detect(sample, include_encodings=["cp1252", "mac_roman", "cp850"])
+    best = rare if rare["confidence"] > 1.3 * usual["confidence"] else usual
+    return best["encoding"] or "cp1252"
 
 
 def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -131,10 +140,20 @@ def read_rows(path: str | Path, expect: Sequence[str] = ()) -> list[Row]:
     suffix = Path(path).suffix.lower()
     looks_like_json = re.match(r"\s*(\{|\[\s*[{\"\]])", text) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
-        return list(json_rows(text))
+        return _unwrapped(list(json_rows(text)), {_key(name) for name in expect})
     table = parse_table(text, expect)
     names = [_key(name) for name in table.header]
     return [_table_row(line, cells, names) for line, cells in table.rows]
+
+
+def _unwrapped(rows: list[Row], wanted: set[str]) -> list[Row]:
+    """The records inside a lone object such as {"cases": [...]}, where they have the columns."""
+    if len(rows) == 1 and wanted and wanted.isdisjoint(rows[0].values):
+        for value in rows[0].values.values():
+            inner = list(json_rows(json.dumps(value))) if isinstance(value, list) else []
+            if any(wanted.intersection(row.values) for row in inner):
+                return [Row(rows[0].line, row.values, row.error) for row in inner]
+    return rows
 
 
 def _key(name: str) -> str:

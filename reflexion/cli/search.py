@@ -46,7 +46,7 @@ def search(
     from reflexion.report.progress import Progress
     from reflexion.search import open_sources
     from reflexion.search.backend import RESULTS
-    from reflexion.settings import Settings
+    from reflexion.settings import load_settings
 
     if not all(query.strip() for query in queries):
         raise SetupError('A query is empty. Give some words: reflexion search "wing nuts".')
@@ -56,7 +56,7 @@ def search(
             docs,
             allow_domains=allow_domain or (),
             block_domains=block_domain or (),
-            settings=Settings(),
+            settings=load_settings(),
             on_event=progress,
             results=limit or RESULTS,
         )

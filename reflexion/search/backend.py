@@ -73,13 +73,14 @@ async def retrying(request: Callable[[], Awaitable[T]], meter: Meter) -> T:
 
 
 @contextlib.asynccontextmanager
-async def in_time(name: str) -> AsyncIterator[None]:
+async def in_time(name: str, seconds: float | None = None) -> AsyncIterator[None]:
     """Cut off the enclosed request, however slowly its reply trickles in."""
+    seconds = seconds or TIMEOUT_SECONDS
     try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
+        async with asyncio.timeout(seconds):
             yield
     except TimeoutError:
         raise TimedOut(
-            f"{name} timed out, with no reply in {TIMEOUT_SECONDS:g} seconds. Try again later.",
+            f"{name} timed out, with no reply in {seconds:g} seconds. Try again later.",
             retryable=True,
         ) from None

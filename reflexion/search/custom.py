@@ -20,7 +20,7 @@ _LIST_KEYS = ("results", "organic", "organic_results", "documents", "items")
 # LangChain's search tools report both failures and empty results as ordinary strings.
 _FAILURE = re.compile(
     r"[\w.]*(Error|Exception|Timeout)\(|(\w+ ){0,2}(error|exception)( \d{3})?:"
-    r"|An error occurred\b|Error (fetching|during|while)\b|Traceback \(",
+    r"|An error occurred\b|Error (fetching|during|while)\b|Traceback \(|\{'error':",
     re.IGNORECASE,
 )
 _NOTHING = re.compile(r"No (good |relevant )?[\w ]{0,30}\bresults?\b.{0,400}$", re.I | re.DOTALL)
@@ -46,6 +46,8 @@ class CustomService(Service):
             except (ReflexionError, TimeoutError):
                 raise
             except Exception as error:
+                if type(error).__name__ == "ToolException" and _NOTHING.match(str(error)):
+                    return []
                 raise self._failure(error) from error
 
     def _failure(self, error: Exception) -> ServiceError:
@@ -117,7 +119,9 @@ def _tool_caller(tool: Any) -> Callable[[str], Awaitable[Any]]:
     is_async = bool(getattr(tool, "coroutine", type(tool)._arun is not BaseTool._arun))
 
     async def call(query: str) -> Any:
-        # Only a full tool call returns the artifact, where many tools keep their sources.
+        if tool.response_format == "content" and not tool.handle_tool_error:
+            return await _invoke(tool, {field: query}, is_async)
+        # Only a full tool call tells of a handled error, or returns the artifact with the sources.
         request = {"type": "tool_call", "id": "search", "name": tool.name, "args": {field: query}}
         message = await _invoke(tool, request, is_async)
         if message.status == "error" and not _NOTHING.match(message.text):

@@ -62,7 +62,7 @@ def _choices(search: Any) -> list[Any]:
 
 
 def _tavily_key(settings: "Settings") -> str:
-    return settings.tavily_api_key.get_secret_value().strip() if settings.tavily_api_key else ""
+    return settings.tavily_api_key.get_secret_value() if settings.tavily_api_key else ""
 
 
 def _built_in(name: str, settings: "Settings", domains: Domains, results: int) -> Service:

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -151,8 +152,9 @@ class Index:
         writer.delete_documents_by_term("file", key)
         try:
             document = read_document(Path(path))
-            for count, part in enumerate(document.parts, 1):
-                writer.add_document(_indexed(part, document, stem, key, count))
+            for indexed in _indexed(document, stem, key):
+                writer.add_document(indexed)
+                count += 1
             problems = document.problems
             if not count and not problems:
                 problems = [f"{path} holds no text. Remove it, or replace it with a full copy."]
@@ -173,7 +175,20 @@ class Index:
         draft.replace(self._folder / "files.json")
 
 
-def _indexed(part: Part, whole: Document, stem: str, key: str, position: int) -> tantivy.Document:
+def _indexed(document: Document, stem: str, key: str) -> Iterator[tantivy.Document]:
+    record: int | None = -1
+    for position, part in enumerate(document.parts, 1):
+        indexed = _indexed_part(part, document, stem, key, position)
+        # A search for a title leads to the opening of that file or record.
+        if part.record != record:
+            indexed.add_text("name", name_key(part.title or document.title or stem))
+        record = part.record
+        yield indexed
+
+
+def _indexed_part(
+    part: Part, whole: Document, stem: str, key: str, position: int
+) -> tantivy.Document:
     title = part.title or whole.title or stem
     headings = dict.fromkeys([title, part.section or "", "" if part.title else stem])
     heading = searchable(clean(" ".join(headings)))
@@ -182,8 +197,6 @@ def _indexed(part: Part, whole: Document, stem: str, key: str, position: int) ->
     stored |= {"file": key, "position": position, "weight": weight}
     document = tantivy.Document()
     document.add_text("file", key)
-    if position == 1 or part.title:
-        document.add_text("name", name_key(title))
     document.add_text("heading", heading)
     document.add_text("body", f"{heading}\n{searchable(part.text)}")
     document.add_unsigned("position", position)

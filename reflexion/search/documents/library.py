@@ -1,8 +1,9 @@
 """The user's documents as a search backend."""
 
 import json
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from reflexion.events import Listener
 from reflexion.run import Passage
 from reflexion.search.backend import Service
 from reflexion.search.documents.folder import Listing, list_files
-from reflexion.search.documents.index import SCHEMA, Index, name_key
+from reflexion.search.documents.index import BODY_WEIGHT, SCHEMA, Index, name_key
 from reflexion.search.text import one_line
 from reflexion.search.words import STOP_WORDS, query_terms, terms
 
@@ -24,6 +25,8 @@ PAIR_BOOST = 0.2
 NAMED_BOOST = 0.5
 EXACT_NAME_BOOST = 3.0
 LONGEST_NAME_WORDS = 8
+LINK_SHARE = 0.4
+HITS_WITH_LINKS = 2
 HITS_WITH_NEIGHBOUR = 2
 PROBLEMS_SHOWN = 20
 
@@ -54,22 +57,33 @@ class Library(Service):
         return await in_thread(self._search, query)
 
     def _search(self, query: str) -> list[Passage]:
-        hits = self._best(_matching(query), self._results)
-        for hit in hits[:HITS_WITH_NEIGHBOUR]:
-            hits += [part for part in self._after(hit) if part not in hits]
-        return [self._passage(hit) for hit in hits]
+        matching = _matching(query)
+        hits = self._best(matching, self._results)
+        if links := self._links(hits[:HITS_WITH_LINKS]):
+            promoted = self._best(matching.or_should_match(*links), self._results + 1)
+            hits = _distinct([hits[0], *promoted])[: self._results]
+        neighbours = [part for hit in hits[:HITS_WITH_NEIGHBOUR] for part in self._after(hit)]
+        return [self._passage(hit) for hit in _distinct(hits + neighbours)]
 
     def _best(self, query: Query, limit: int) -> list[Stored]:
         searcher = self._index.searcher
         # Copies of one file would fill every place, so look further and keep one of each text.
         found = searcher.search(query, limit * 4, count=False, weight_by_field="weight").hits
-        distinct: dict[tuple[str, ...], Stored] = {}
-        for _, address in found:
-            part = json.loads(searcher.doc(address)["part"][0])
-            distinct.setdefault((part["title"], part["date"], part["text"]), part)
-            if len(distinct) == limit:
-                break
-        return list(distinct.values())
+        parts = [json.loads(searcher.doc(at)["part"][0]) | {"score": score} for score, at in found]
+        return _distinct(parts)[:limit]
+
+    def _links(self, hits: list[Stored]) -> list[Query]:
+        """Extra for the documents that the best hits mention by title, as a reader would follow."""
+        links = []
+        for hit in hits:
+            # "notes" in a sentence is a word, and not a mention of notes.txt.
+            capitalised = terms(" ".join(w for w in hit["text"].split() if not w.islower()))
+            phrases = (name for name in _names(terms(hit["text"])) if " " in name)
+            names = {*phrases, *capitalised} - STOP_WORDS - {name_key(hit["title"])}
+            named = Query.term_set_query(SCHEMA, "name", list(names))
+            bonus = LINK_SHARE * hit["score"] / math.log2(2 + BODY_WEIGHT)
+            links.append(Query.const_score_query(named, bonus))
+        return links
 
     def _after(self, hit: Stored) -> list[Stored]:
         same_file = Query.term_query(SCHEMA, "file", hit["file"])
@@ -98,17 +112,26 @@ def _matching(query: str) -> Query:
         for pair in dict.fromkeys(pairwise(words))
         if set(pair) <= set(wanted)
     ]
-    names = dict.fromkeys(
-        " ".join(words[start : start + length])
-        for start in range(len(words))
-        for length in range(1, LONGEST_NAME_WORDS + 1)
-        if not STOP_WORDS.issuperset(words[start : start + length])
-    )
-    clauses += [(term("name", name), NAMED_BOOST) for name in names]
+    clauses += [(term("name", name), NAMED_BOOST) for name in dict.fromkeys(_names(words))]
     clauses.append((term("name", name_key(query) or "?"), EXACT_NAME_BOOST))
     return Query.boolean_query(
         [(Occur.Should, Query.boost_query(clause, boost)) for clause, boost in clauses]
     )
+
+
+def _names(words: list[str]) -> Iterator[str]:
+    """Every run of words that could be a title."""
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + LONGEST_NAME_WORDS, len(words)) + 1):
+            if not STOP_WORDS.issuperset(words[start:end]):
+                yield " ".join(words[start:end])
+
+
+def _distinct(parts: list[Stored]) -> list[Stored]:
+    firsts: dict[tuple[str, ...], Stored] = {}
+    for part in parts:
+        firsts.setdefault((part["title"], part["date"], part["text"]), part)
+    return list(firsts.values())
 
 
 def _warnings(listing: Listing, index: Index) -> list[str]:

@@ -33,7 +33,7 @@ class Arxiv(Service):
     query_limit = 300
 
     def __init__(self, url: str | None, domains: Domains, results: int) -> None:
-        site = (url or DEFAULT_URL).strip().rstrip("/").removesuffix("/query").removesuffix("/api")
+        site = (url or DEFAULT_URL).removesuffix("/query").removesuffix("/api")
         self._endpoint = GetEndpoint(self.name, f"{site}/api/query")
         self._fetcher = Fetcher(domains)
         self._results = results

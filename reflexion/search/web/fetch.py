@@ -19,6 +19,7 @@ from reflexion.search.web.http import USER_AGENT, tls_context
 
 MAX_PAGE_BYTES = 10 * MEGABYTE
 MAX_REDIRECTS = 5
+PAGE_SECONDS = 20.0
 
 _HTML = ("text/html", "application/xhtml+xml")
 _READABLE = (*_HTML, "application/pdf", "text/plain", "text/markdown")
@@ -58,7 +59,7 @@ class Fetcher:
 
     async def read(self, address: str, meter: Meter) -> list[Passage]:
         try:
-            async with meter.until_deadline(), in_time("The page"):
+            async with meter.until_deadline(), in_time("The page", PAGE_SECONDS):
                 download = await on_io_loop(self._follow(httpx.URL(address)))
                 return await in_thread(_passages, download)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, zlib.error) as error:

@@ -12,7 +12,7 @@ import httpx
 from reflexion.aio import on_io_loop
 from reflexion.errors import ServiceError, SetupError
 from reflexion.limits import retry_after
-from reflexion.search.addresses import host_of, is_web
+from reflexion.search.addresses import host_of
 from reflexion.search.backend import in_time
 from reflexion.search.text import one_line
 
@@ -53,18 +53,8 @@ class Endpoint:
 
     def __init__(self, name: str, url: str) -> None:
         self.name = name
-        self.url = url.strip().rstrip("/")
+        self.url = url
         self.setting = f"{name.upper()}_BASE_URL"
-        try:
-            valid = (
-                is_web(self.url) and host_of(self.url) and (httpx.URL(self.url).port or 0) < 2**16
-            )
-        except (httpx.InvalidURL, ValueError):
-            valid = False
-        if not valid:
-            raise SetupError(
-                f"{self.setting} is not a web address. Give one such as http://localhost:8080."
-            )
 
     @contextlib.asynccontextmanager
     async def reaching(self) -> AsyncIterator[None]:

@@ -41,7 +41,11 @@ class _Wrapper(PubMedAPIWrapper):
         if not text_dict["PubmedArticleSet"]:
             return {}
         # The wrapper's own date is "--" for a paper that appeared only in print.
-        dates: list[dict[str, str]] = [*_find(text_dict, "ArticleDate"), *_find(text_dict, "PubDate"), {}]
+        dates: list[dict[str, str]] = [
+            *_find(text_dict, "ArticleDate"),
+            *_find(text_dict, "PubDate"),
+            {},
+        ]
         return {**super()._parse_article(uid, text_dict), "Published": _date(dates[0])}
 
 

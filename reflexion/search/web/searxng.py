@@ -27,7 +27,7 @@ class SearXNG(Service):
                 "SearXNG needs the address of an instance. "
                 "Set SEARXNG_BASE_URL, for example to http://localhost:8080."
             )
-        site = url.strip().rstrip("/").removesuffix("/search")
+        site = url.removesuffix("/search")
         self._endpoint = GetEndpoint(self.name, f"{site}/search")
         self._fetcher = Fetcher(domains)
         self._domains = domains

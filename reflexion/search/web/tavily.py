@@ -10,7 +10,7 @@ from tavily import AsyncTavilyClient
 from tavily.errors import TimeoutError as SdkTimeout
 
 from reflexion.aio import on_io_loop
-from reflexion.errors import ServiceError, SetupError
+from reflexion.errors import ServiceError
 from reflexion.limits import Meter
 from reflexion.run import Passage
 from reflexion.search.addresses import Domains, is_web
@@ -63,8 +63,6 @@ class Tavily(Service):
     read_cost = CREDIT_USD / 5
 
     def __init__(self, url: str | None, key: str, domains: Domains, results: int) -> None:
-        if not (key.isascii() and key.isprintable()):
-            raise SetupError("TAVILY_API_KEY holds a character that no key has. Copy it again.")
         self._endpoint = Endpoint(self.name, url or DEFAULT_URL)
         self._client = _client(self._endpoint.url, key)
         self._key = key

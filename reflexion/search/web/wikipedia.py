@@ -25,7 +25,7 @@ class Wikipedia(Service):
     query_limit = 300
 
     def __init__(self, url: str | None, results: int) -> None:
-        url = (url or DEFAULT_URL).strip().rstrip("/")
+        url = url or DEFAULT_URL
         self._site = url.removesuffix("/api.php").removesuffix("/w")
         self._endpoint = GetEndpoint(self.name, url if url.endswith(".php") else f"{url}/w/api.php")
         self._results = min(results, MOST_EXTRACTS)
@@ -90,5 +90,7 @@ class Wikipedia(Service):
                 f"Wikipedia refused the search: {said}. Try again later, or reword the query.",
                 retryable=error["code"].startswith(_PASSING_ERRORS),
             )
+        if reply and reply.keys().isdisjoint(("query", "batchcomplete")):
+            raise self._endpoint.garbled()
         pages = reply.get("query", {}).get("pages", {})
         return list(pages.values() if isinstance(pages, dict) else pages)
