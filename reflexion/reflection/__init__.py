@@ -1,0 +1,1 @@
+"""The general loop: generate, critique, improve."""
