@@ -26,6 +26,8 @@ class Finding:
     """A verdict. The quotes of a failed one are the nearest evidence, and are never cited.
 
     `overrules` marks a mismatch of numbers, units or negation, which no model's yes can undo.
+    `mismatch` covers names, roles and contrary words too, and `contradicts` only what the evidence
+    plainly denies. `read_as` is the sentence that was compared: a fragment with its question.
     """
 
     verdict: Verdict
@@ -34,7 +36,9 @@ class Finding:
     score: float = 0.0
     overrules: bool = False
     mismatch: bool = False
+    contradicts: bool = False
     verbatim: bool = False
+    read_as: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Works out a comparison, such as "A is older than B", that two passages leave to the reader."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reflexion.checking.evidence import Sentence, is_stated
-from reflexion.checking.quantities import CALENDAR
+from reflexion.checking.quantities import CALENDAR, bears_out
 from reflexion.checking.reading import Item, Reading, same_name
 
 _COMPARES = re.compile(
@@ -14,21 +16,50 @@ _COMPARES = re.compile(
 )
 
 
+class Outcome(NamedTuple):
+    holds: bool
+    figures: str
+    sentences: list[Sentence]
+
+
+def not_of_both(claim: Reading, sentences: Sequence[Sentence]) -> str:
+    """The reason, if "A and B are both X" rests on a passage for each, and one has no X."""
+    first, second, *rest = claim.items if len(claim.items) > 2 else (None, None)
+    if not (
+        first and second and first.kind == second.kind == "name" and second.glue[:1] == ("and",)
+    ):
+        return ""
+    passages: defaultdict[str, list[Item]] = defaultdict(list)
+    for sentence in sentences:
+        passages[sentence.quote.passage.id] += [*sentence.reading.items, *sentence.heading.items]
+    for subject in (first, second) if len(passages) > 1 else ():
+        about = [own for own in passages.values() if any(_matches(subject, item) for item in own)]
+        said = [item for own in about for item in own]
+        lacking = [item for item in rest if not any(_matches(item, other) for other in said)]
+        if any(item.kind != "word" for item in lacking) or len(lacking) * 2 > len(rest):
+            return f'the passages do not say "{lacking[0].text}" of {subject.text}'
+    return ""
+
+
+def _matches(item: Item, other: Item) -> bool:
+    if item.quantity and other.quantity:
+        return bears_out(item.quantity, other.quantity)
+    return same_name(item, other) if item.kind == other.kind == "name" else item.echoes(other)
+
+
 def comparing_word(claim: Reading, chosen: Sequence[Sentence]) -> re.Match[str] | None:
     """The word by which the claim ranks two names, unless the evidence uses it too."""
     for word in _COMPARES.finditer(claim.text):
         before, after = claim.text[: word.start()], claim.text[word.end() :]
         sides = [[n for n in claim.of("name") if n.text in part] for part in (before, after)]
-        ranks = re.match(r"(?: [a-z]+){0,3} than \D| (?:the )?[A-Z]", after)
+        ranks = re.match(r"(?: \w+){0,3} than \D| (?:the )?[A-Z]", after)
         if ranks and all(sides) and not any(word[0] in s.reading.text for s in chosen):
             return word
     return None
 
 
-def work_out(
-    claim: Reading, word: re.Match[str], sentences: Sequence[Sentence]
-) -> tuple[bool, str, list[Sentence]] | None:
-    """Whether the comparison holds, the two figures, and their sentences. None if unclear."""
+def work_out(claim: Reading, word: re.Match[str], sentences: Sequence[Sentence]) -> Outcome | None:
+    """None if the passages give no figure for each side."""
     names = claim.of("name")
     first = names[0]
     second = next(name for name in names if name.text in claim.text[word.end() :])
@@ -41,7 +72,7 @@ def work_out(
         return None
     holds = (a.amount < b.amount) == (word.lastgroup in ("earlier", "less"))
     figures = f"{one[1].text} for {first.text} and {other[1].text} for {second.text}"
-    return holds, figures, [one[0], other[0]]
+    return Outcome(holds, figures, [one[0], other[0]])
 
 
 def _figure(

@@ -182,7 +182,7 @@ def as_quotes(chosen: Sequence[Sentence], passages: Sequence[Passage]) -> tuple[
     """The quotes in reading order, with neighbouring sentences joined."""
     quotes: list[Quote] = []
     for passage in passages:
-        spans = {(s.quote.start, s.quote.end) for s in chosen if s.quote.passage is passage}
+        spans = {(s.quote.start, s.quote.end) for s in chosen if s.quote.passage.id == passage.id}
         for start, end in sorted(spans):
             last = quotes[-1] if quotes and quotes[-1].passage is passage else None
             if last and not passage.text[last.end : start].strip(" "):

@@ -102,7 +102,7 @@ def _takes_its_place(claim: Reading, item: Item, rival: _Given, match: _Given) -
     )
     if counts_it != rival_counts_it and rival.quantity.kind == "count":
         return rival_counts_it
-    if rival.tie >= 1 and rival.tie > match.tie * CLOSER:
+    if match.tie < 1 <= rival.tie and rival.tie > match.tie * CLOSER:
         return True
     # Parallel statements, such as "4 in 2023 and 5 in 2024", differ by a number or a name.
     apart = rival.sentence is not match.sentence
@@ -141,7 +141,8 @@ def _is_counterpart(word: Item, other: Item) -> bool:
 def _stands_apart(claim: Reading, given: _Given) -> bool:
     """Whether the number's sentence is about something else. A dateline is about the whole page."""
     reading = given.sentence.reading
-    shared = any(is_stated(word, reading.stems) for word in claim.items)
+    others = [other for other in reading.items if other.text != given.item.text]
+    shared = any(_alike(word, other) for word in claim.items for other in others)
     return not shared and bool(claim.stems and reading.of("word")) and reading.text.endswith(".")
 
 

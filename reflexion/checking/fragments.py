@@ -47,7 +47,7 @@ def is_fragment(text: str) -> bool:
         for word in written
     )
     # In "Ducks eat grass" nothing marks the verb, so only the shortest count as fragments.
-    is_short = len(reading.items) <= 2 or len(plain) == 1 and not plain[0].endswith("s")
+    is_short = len(reading.items) <= 2 or (len(plain) == 1 and not plain[0].endswith("s"))
     return not has_verb and is_short and len(written) <= _LONGEST_FRAGMENT and text.isascii()
 
 

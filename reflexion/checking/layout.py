@@ -25,12 +25,14 @@ _TELL = (
 _ADMISSION = re.compile(
     rf"^\W*(?:(?:however|unfortunately|but|sorry),? )?(?:"
     rf"(?:the|these|those|my|our|your) (?:\w+ ){{0,2}}{_SOURCES}(?: \w+){{0,2}} "
-    rf"(?:(?:do|does|did)(?: not|n['’]t) (?:\w+ly )?{_TELL}|{_TELL}s? no(?:thing)?\b|(?:is|are) silent)"
+    rf"(?:(?:do|does|did)(?: not|n['’]t) (?:\w+ly )?{_TELL}"
+    rf"|{_TELL}s? no(?:thing)?\b|(?:is|are) silent)"
     rf"|(?:none|neither) of the (?:\w+ ){{0,2}}{_SOURCES}|no (?:\w+ )?(?:source|passage)s? {_TELL}"
     r"|(?:i|we)(?: (?:could|can|do|did|was|were|am|have))? ?(?:not|n['’]t|['’]t|unable|found no)\b"
     r"|(?:there is )?(?:no|not enough|insufficient) (?:\w+ )?information\b"
     r"|nothing (?:\w+ )?was found|(?:unknown|not (?:stated|specified|found|known))\W*$"
-    rf"|[^,;]*\b(?:not|n['’]t|cannot) (?:be )?\w+ (?:in|by|from) (?:any of )?the (?:\w+ )?{_SOURCES}"
+    rf"|[^,;]*\b(?:not|n['’]t|cannot) (?:be )?\w+ (?:in|by|from) "
+    rf"(?:any of )?the (?:\w+ )?{_SOURCES}"
     r"(?: \w+)?\W*$"
     r"|(?:die|den) (?:\w+ )?(?:quellen|dokumente)\b.*\b(?:nicht|nichts|keine?n?)\b"
     r"|les (?:sources|documents) n[e'’]|(?:las fuentes|los documentos) no\b)",
@@ -58,6 +60,7 @@ class Line:
 
     text: str
     claims: list[Sentence] = field(default_factory=list)
+    cited: list[int] = field(default_factory=list)
 
     def written(self, markers: Sequence[str | None]) -> str | None:
         """The line with a marker for each claim. None leaves out a claim, or an emptied line."""
@@ -96,7 +99,8 @@ def parse(lines: Sequence[str]) -> list[Line]:
             or (_BOLD_LINE.fullmatch(text) and not markers and not re.search(r"\d", text))
             or (_RULE.fullmatch(following) and ("|" in following or "." not in text))
         )
-        parsed.append(Line(text, [] if is_title else _claims(text, markers)))
+        cited = [number for _, numbers in markers for number in numbers]
+        parsed.append(Line(text, [] if is_title else _claims(text, markers), cited))
     return parsed
 
 

@@ -132,8 +132,8 @@ def _moment(text: str, lower: str, at: int) -> list[Quantity]:
     value, kind = (month * 100 + int(parts["day"]), "day") if parts.get("day") else (month, "month")
     if not parts["year"]:
         return [Quantity(at, date.end(), value, Unit(kind))]
-    year = Quantity(at, date.end(), int(parts["year"]), Unit("year"))
-    return [Quantity(at, date.end(), value, Unit(kind)), year]
+    pairs = ((value, kind), (int(parts["year"]), "year"))
+    return [Quantity(at, date.end(), number, Unit(name)) for number, name in pairs]
 
 
 def _number(text: str, lower: str, at: int, decimal_comma: bool) -> list[Quantity]:
@@ -260,9 +260,3 @@ def bears_out(claimed: Quantity, given: Quantity) -> bool:
     # "1.2 million" and "138 feet (from metres)" are understood to be rounded; "12%" is not.
     is_rounded = claimed.bound or claimed.unit != given.unit or claimed.step >= 1000
     return rounds_to and bool(is_rounded)
-
-
-def digit_strings(text: str) -> set[str]:
-    """The significant digits of each number, which stay the same in any language."""
-    numbers = re.findall(r"\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}\b)*", text)
-    return {re.sub(r"\D", "", number).strip("0") for number in numbers} - {""}
