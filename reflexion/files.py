@@ -30,8 +30,13 @@ _WESTERN_SYMBOLS = "£€¥°±µ½¼¾×§©®™•…–—‘’“”\xa0".
 # In a tie the comma loses, since it is the likeliest to be part of the text.
 _DELIMITERS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff]+|(?://|#).*)*")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff]+|(?://|#|```).*)*")
+_CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
+# An array that closes on its first line with more lines to come is a row of JSONL.
+_ARRAY_OPENING = re.compile(r"\[(?!.*\][ \t]*\n\s*[\[{])")
+_TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
 _SAMPLE_ROWS = 50
+_MOST_REPAIRS = 20
 _JSON = json.JSONDecoder(strict=False)
 
 Cells = list[str]
@@ -136,7 +141,9 @@ def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def read_rows(path: str | Path, expect: Sequence[str] = ()) -> list[Row]:
     """The records of a CSV, TSV, JSONL or JSON file. `expect` names columns of the header."""
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")
+    if text.lstrip().startswith("```"):
+        text = _CODE_FENCE.sub("", text)
     suffix = Path(path).suffix.lower()
     looks_like_json = re.match(r"\s*(\{|\[\s*[{\"\]])", text) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
@@ -175,9 +182,8 @@ def _table_row(line: int, cells: Cells | None, names: list[str]) -> Row:
 
 def json_rows(text: str) -> Iterator[Row]:
     """The objects of JSONL, of a JSON array, or of JSON objects that each span several lines."""
-    opening = re.match(r"\s*\[(?!.*\][ \t]*\n\s*[\[{])", text)
-    position, end = 0, len(text)
-    if opening:
+    position, end = _skip(_BETWEEN_RECORDS, text, 0), len(text)
+    if opening := _ARRAY_OPENING.match(text, position):
         position, end = opening.end(), len(text.rstrip().removesuffix("]"))
     line, counted = 1, 0
     while (position := _skip(_BETWEEN_RECORDS, text, position)) < end:
@@ -203,16 +209,21 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _json_value(text: str, start: int) -> tuple[Any, int]:
     # A JSON error counts the lines before it, so a window keeps many bad rows from being quadratic.
-    size = 4096
+    size, repairs = 4096, 0
+    window = text[start : start + size]
     while True:
-        window = text[start : start + size]
         try:
             value, length = _JSON.raw_decode(window)
         except json.JSONDecodeError as error:
+            comma = window.rfind(",", 0, error.pos + 1)
             cut_short = error.msg.startswith("Unterminated") or error.pos > size - 16
-            if len(window) < size or not cut_short:
+            if cut_short and len(window) == size:
+                window += text[start + size : start + size * 8]
+                size *= 8
+            elif repairs < _MOST_REPAIRS and comma >= 0 and _TRAILING_COMMA.match(window, comma):
+                window, repairs = f"{window[:comma]} {window[comma + 1 :]}", repairs + 1
+            else:
                 raise
-            size *= 8
         else:
             return value, start + length
 
@@ -294,7 +305,10 @@ def _header_index(sample: list[tuple[int, Cells]], wanted: set[str]) -> int:
     if rows < 2 or rows * 2 < sum(len(cells) == 1 for _, cells in sample):
         return 0
     for index, (line, cells) in enumerate(sample[:-1]):
-        stands_apart = sample[index + 1][0] > line + 1 and len(cells) < width
-        if len(cells) > width / 2 and not stands_apart and not cells[0].startswith("# "):
+        next_line, below = sample[index + 1]
+        is_note = cells[0].startswith("# ") or (next_line > line + 1 and len(cells) < width)
+        names_below = len(below) == width and all(any(map(str.isalpha, cell)) for cell in below)
+        groups_columns = names_below and ("" in cells[1:] or len(cells) < width)
+        if len(cells) > width / 2 and not is_note and not groups_columns:
             return index
     return 0

@@ -77,6 +77,7 @@ def test_unreadable_files_name_the_cause():
     [
         'question,answer\n"Who, then?",Zoë\nWhen?,"1,5"',
         " Question ; ANSWER \r\nWho, then?; Zoë\r\n\r\n;\r\nWhen?;1,5\r\n",
+        "```csv\nRound one;\nquestion;answer\nWho,\xa0then?;Zoë\nWhen?;1,5\n```\n",
         "\ufeffsep=|\nquestion|answer\nWho, then?|Zoë\nWhen?|1,5\n",
         "Quiz, first round\t\n\t\nquestion\tanswer\t\t\nWho, then?\tZoë\t\t\nWhen?\t1,5\t\t\n",
         ',question,answer\n0,"Who, then?",Zoë\n,question,answer\n1,When?,"1,5"\n',
@@ -84,6 +85,11 @@ def test_unreadable_files_name_the_cause():
 )
 def test_tables_as_people_save_them(text, expect):
     assert [row.values for row in rows("a.CSV", text, expect=expect)] == RECORDS
+
+
+def test_a_row_that_groups_the_columns_is_not_the_header():
+    (row,) = rows("a.csv", "Who,,When,\nfirst,last,day,year\nAda,King,3,1843\n")
+    assert list(row.values) == ["first", "last", "day", "year"]
 
 
 def test_commas_in_a_single_column_are_text():
@@ -111,6 +117,8 @@ def test_a_bad_table_row_spoils_only_itself():
         "\n".join(json.dumps(record, indent=2) for record in RECORDS),
         "// exported\n" + ",\r\n".join(map(json.dumps, RECORDS)).replace("answer", " Answer"),
         json.dumps(RECORDS),
+        "# note\n" + json.dumps(RECORDS).replace("}", ", }"),
+        f"```json\n{json.dumps(RECORDS, indent=2)}\n```\n",
         json.dumps(RECORDS, indent=2),
         json.dumps({"version": 1, "cases": RECORDS}, indent=2),
     ],

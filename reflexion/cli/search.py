@@ -1,38 +1,28 @@
 """`reflexion search`: show the passages that the agent would see, with no model."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reflexion.errors import ServiceError, SetupError
+from reflexion.cli import options
+from reflexion.cli.running import say
+from reflexion.errors import SetupError
 
 if TYPE_CHECKING:
     from reflexion.run import Passage
 
-_SHOWN_FIELDS = {"title", "source", "page", "section", "date", "text"}
+_SHOWN_FIELDS = {"title", "source", "page", "text"}
 
 
 def search(
     queries: Annotated[
         list[str], typer.Argument(metavar="QUERY...", help="Put quotes around each query.")
     ],
-    docs: Annotated[
-        list[Path] | None, typer.Option("--docs", help="A file or folder to search.")
-    ] = None,
-    backends: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--search", metavar="NAME", help="tavily, wikipedia, pubmed, searxng or arxiv."
-        ),
-    ] = None,
-    allow_domain: Annotated[
-        list[str] | None, typer.Option(metavar="DOMAIN", help="Keep web results only from here.")
-    ] = None,
-    block_domain: Annotated[
-        list[str] | None, typer.Option(metavar="DOMAIN", help="Drop web results from here.")
-    ] = None,
+    docs: options.Docs = None,
+    backends: options.Search = None,
+    allow_domain: options.AllowDomain = None,
+    block_domain: options.BlockDomain = None,
     limit: Annotated[
         int | None, typer.Option(min=1, max=1000, help="The most passages to show for a query.")
     ] = None,
@@ -64,13 +54,10 @@ def search(
     try:
         for query in queries:
             passages = run_sync(sources.search(query, meter))[:limit]
-            typer.echo(_as_json(query, passages) if as_json else _as_text(query, passages))
-    except ServiceError as error:
-        meter.warn(str(error))
-        raise typer.Exit(1) from error
+            print((_as_json if as_json else _as_text)(query, passages), flush=True)
     finally:
         for warning in meter.warnings:
-            typer.echo(warning, err=True)
+            say(f"Warning: {warning}")
 
 
 def _as_json(query: str, passages: "list[Passage]") -> str:

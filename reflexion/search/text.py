@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from reflexion.report.text import plain
 from reflexion.search.words import STOP_WORDS, UNSPACED
 
 if TYPE_CHECKING:
@@ -20,16 +21,8 @@ WHOLE_CHARACTERS = 1600
 FRAGMENT_CHARACTERS = 80
 
 _WINDOW = 30_000
-_ESCAPE = re.compile(
-    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
-    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d\n]*(?:\x07|\x1b\\|\x9c)"
-    r"|\x1b[ -/]*[0-~]"
-)
-_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069"
-    "\ud800-\udfff\ufeff\ufffe\uffff\U000e0000-\U000e007f]"
-)
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\ufffe\uffff\U000e0000-\U000e007f]")
+_FIXED_SPACE = re.compile("[\xa0\u2007\u2009\u202f]")
 _OWN_LINE = re.compile(r"[-*•▪–|>#]\s|\[?\d{1,3}[.)\]]\s|[A-Z][\w ]{0,24}:\s")
 _UNSPACED = re.compile(f"(?![\uac00-\ud7af])[{UNSPACED}，、]")
 
@@ -37,7 +30,7 @@ _UNSPACED = re.compile(f"(?![\uac00-\ud7af])[{UNSPACED}，、]")
 def clean(text: str) -> str:
     """`text` without terminal escapes, control characters or characters that hide or reorder."""
     if not text.isprintable():
-        text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE.sub("", text)))
+        text = _FIXED_SPACE.sub(" ", _INVISIBLE.sub("", plain(text)))
     return unicodedata.normalize("NFC", text).strip()
 
 

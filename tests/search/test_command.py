@@ -22,7 +22,7 @@ def test_json_is_a_line_for_each_query_and_notices_stay_off_it():
     first, second = map(json.loads, result.stdout.splitlines())
     assert (first["query"], len(first["passages"])) == ("buoy 3", 7)
     assert first["passages"][0]["text"] == "Buoy 3 marks the α channel."
-    assert {"title", "source", "page"} < set(first["passages"][0])
+    assert {"title", "source", "page", "text"} == set(first["passages"][0])
     assert second == {"query": "walrus", "passages": []}
     assert "Loaded 9 files" in result.stderr and "cut.pdf" in result.stderr
 
@@ -40,4 +40,4 @@ def test_a_failed_search_exits_1_with_the_cause(monkeypatch):
         monkeypatch.setenv("TAVILY_API_KEY", "wrong")
         result = run("buoys", "--json")
     assert (result.exit_code, result.stdout) == (1, "")
-    assert "TAVILY_API_KEY" in result.stderr
+    assert "TAVILY_API_KEY" in str(result.exception)

@@ -100,6 +100,13 @@ def test_the_rows_of_a_pdf_table_are_not_mistaken_for_columns():
     assert " ".join(rows[3]) in best("depot").text
 
 
+def test_a_hyphen_at_the_end_of_a_pdf_line_stays_only_where_it_belongs():
+    lines = ["Self-locking nuts of alu-", "minium are self-", "locking, says Anglo-", "Swiss Ltd."]
+    write("nuts.pdf", pdf(placed(lines)))
+    expected = "Self-locking nuts of aluminium are self-locking, says Anglo-Swiss Ltd."
+    assert best("aluminium").text == expected
+
+
 def test_a_scan_is_named_without_tesseract_and_read_once_it_is_there(monkeypatch):
     write("scan.pdf", scanned(pdf(placed(["The lighthouse was built in 1874."], x=20, top=750))))
     write("note.txt", "Something else.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 FEWEST_LINES = 3
@@ -31,11 +32,20 @@ def reading_order(boxes: list[Box], read: Reader) -> str:
 
 def _in_columns(boxes: list[Box], read: Reader) -> list[Line] | None:
     for gutter in _gutters(boxes):
-        sides = [box.left > gutter for box in boxes if not box.left <= gutter <= box.right]
-        drawn_across = sum(a != b for a, b in pairwise(sides)) >= 2 * FEWEST_LINES - 1
-        if (drawn_across or sides[0]) and (lines := _split_at(gutter, boxes, read)):
+        if _drawn_out_of_order(gutter, boxes) and (lines := _split_at(gutter, boxes, read)):
             return lines
     return None
+
+
+def _drawn_out_of_order(gutter: float, boxes: list[Box]) -> bool:
+    left = [index for index, box in enumerate(boxes) if box.right < gutter]
+    right = [index for index, box in enumerate(boxes) if box.left > gutter]
+    if not left or not right:
+        return False
+    sides = [boxes[index].left > gutter for index in sorted(left + right)]
+    crossings = sum(before != after for before, after in pairwise(sides))
+    lines = min(len(_lines([boxes[index] for index in side])) for side in (left, right))
+    return crossings >= max(2 * FEWEST_LINES - 1, lines / 2) or median(right) < median(left)
 
 
 def _gutters(boxes: list[Box]) -> list[float]:
@@ -97,8 +107,12 @@ def _is_prose(lines: list[Line], read: Reader) -> bool:
 
 
 def _text(line: Line, read: Reader) -> str:
-    height = max(box.top - box.bottom for box in line)
-    pieces = [read(line[0])]
-    for before, box in pairwise(line):
-        pieces += [" " if box.left - before.right > height / 4 else "", read(box)]
-    return " ".join("".join(pieces).split())
+    # Boxes that touch are read as one, or the letters on their border would be read twice.
+    bottom, top = min(box.bottom for box in line), max(box.top for box in line)
+    spans = [[line[0].left, line[0].right]]
+    for box in line[1:]:
+        if box.left - spans[-1][1] < (top - bottom) / 4:
+            spans[-1][1] = max(spans[-1][1], box.right)
+        else:
+            spans.append([box.left, box.right])
+    return " ".join(word for a, b in spans for word in read(Box(a, bottom, b, top)).split())

@@ -148,7 +148,7 @@ class Index:
 
     def _add(self, writer: tantivy.IndexWriter, path: str) -> Entry:
         key, count = file_key(path), 0
-        stem = one_line(Path(path).stem)
+        stem, stamp = one_line(Path(path).stem), self._listing.files[path].stamp
         writer.delete_documents_by_term("file", key)
         try:
             document = read_document(Path(path))
@@ -162,7 +162,8 @@ class Index:
             writer.delete_documents_by_term("file", key)
             damaged = f"{path} is damaged, or not what its extension says. Save it again."
             count, problems = 0, [str(error) if isinstance(error, SetupError) else damaged]
-        stamp = self._listing.files[path].stamp
+            if isinstance(error.__context__, OSError):
+                stamp = ""  # It may only be locked or offline for now, so try again next time.
         return Entry(path=path, stamp=stamp, passages=count, problems=problems)
 
     def _distrust(self, keys: list[str]) -> None:

@@ -11,9 +11,9 @@ from reflexion.errors import SetupError
 from reflexion.files import MEGABYTE, decode
 from reflexion.search.documents.parts import Document
 from reflexion.search.documents.tree import drop, first_text, parse, tree_parts
-from reflexion.search.text import iso_date
+from reflexion.search.text import clean, iso_date
 
-MAX_UNPACKED_BYTES = 50 * MEGABYTE
+MAX_UNPACKED_BYTES = 30 * MEGABYTE
 
 _NAVIGATION = (
     "//nav|//select|//button"
@@ -33,6 +33,7 @@ _CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 def read_markdown(text: str) -> Document:
     from markdown_it import MarkdownIt
 
+    text = clean(text)
     fields: dict[str, str] = {}
     if front := _FRONT_MATTER.match(text):
         pairs = re.findall(r"(?m)^(title|date):[ \t]*(.+)", front[1])

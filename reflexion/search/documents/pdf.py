@@ -24,6 +24,8 @@ STAMP_CHARACTERS = 100
 
 _FILE_NAME_AS_TITLE = re.compile(r"untitled|^microsoft \w+ - |\.\w{3,4}$|^document\d*$", re.I)
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# PDFium replaces a hyphen at the end of a line with one of the first two.
+_BROKEN_WORD = re.compile(r"\b(\w+)(?:[\x02\ufffe]\s*|-\r?\n)(\w+)")
 # PDFium is not thread-safe, even between documents.
 _pdfium_lock = threading.Lock()
 
@@ -47,7 +49,7 @@ def read_pdf(data: bytes, name: str, *, ocr: bool = True) -> Document:
             pages.append((number, text))
     problems = [_needs_ocr(name, unread, tesseract)] if unread else []
     usable_title = None if _FILE_NAME_AS_TITLE.search(title) else title
-    return Document(plain_parts(pages), usable_title, problems=problems)
+    return Document(plain_parts(_mend_words(pages)), usable_title, problems=problems)
 
 
 def _open(data: bytes, name: str) -> Any:
@@ -64,8 +66,23 @@ def _page_text(page: Any) -> str:
         boxes = [Box(*layer.get_rect(index)) for index in range(layer.count_rects())]
         text: str = reading_order(boxes, lambda box: layer.get_text_bounded(*box))
         text = text or layer.get_text_range()
-    # PDFium marks a hyphen at the end of a line with one of these.
-    return re.sub("[\x02\ufffe](\r?\n)?", "", text).translate(_LIGATURES)
+    return text.translate(_LIGATURES)
+
+
+def _mend_words(pages: list[tuple[int | None, str]]) -> list[tuple[int | None, str]]:
+    """Rejoin words broken at a line's end. The rest of the text shows which hyphens are real."""
+    known = {
+        word
+        for _, text in pages
+        for word in re.findall(r"\w+(?:-\w+)?", _BROKEN_WORD.sub(" ", text).lower())
+    }
+
+    def mend(broken: re.Match[str]) -> str:
+        start, end = broken[1].lower(), broken[2].lower()
+        compound = f"{start}-{end}" in known or {start, end} <= known or not broken[2].islower()
+        return broken[1] + ("-" if compound and start + end not in known else "") + broken[2]
+
+    return [(number, _BROKEN_WORD.sub(mend, text)) for number, text in pages]
 
 
 def _is_scan(page: Any, text: str) -> bool:

@@ -61,7 +61,7 @@ def tree_parts(tree: Any, title: str | None = None) -> list[Part]:
             parts += [*flush(), *_table(piece, section)]
             bare_heading = ""
         else:
-            heading = _flat(piece)
+            heading = one_line(_flat(piece))
             if bare_heading and section and piece.tag > bare_heading:
                 heading = f"{section}: {heading}"
             elif bare_heading and section:
