@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflexion.checking.evidence import Sentence, is_stated
-from reflexion.checking.quantities import CALENDAR, bears_out
-from reflexion.checking.reading import Item, Reading, same_name
+from reflexion.checking.quantities import CALENDAR
+from reflexion.checking.reading import Item, Reading, alike, same_name
 
 _COMPARES = re.compile(
     r"\b(?:(?P<earlier>older|earlier|before|first(?=\W*$|,))|(?P<later>younger|newer|later|after"
@@ -33,18 +33,12 @@ def not_of_both(claim: Reading, sentences: Sequence[Sentence]) -> str:
     for sentence in sentences:
         passages[sentence.quote.passage.id] += [*sentence.reading.items, *sentence.heading.items]
     for subject in (first, second) if len(passages) > 1 else ():
-        about = [own for own in passages.values() if any(_matches(subject, item) for item in own)]
+        about = [own for own in passages.values() if any(alike(subject, item) for item in own)]
         said = [item for own in about for item in own]
-        lacking = [item for item in rest if not any(_matches(item, other) for other in said)]
+        lacking = [item for item in rest if not any(alike(item, other) for other in said)]
         if any(item.kind != "word" for item in lacking) or len(lacking) * 2 > len(rest):
             return f'the passages do not say "{lacking[0].text}" of {subject.text}'
     return ""
-
-
-def _matches(item: Item, other: Item) -> bool:
-    if item.quantity and other.quantity:
-        return bears_out(item.quantity, other.quantity)
-    return same_name(item, other) if item.kind == other.kind == "name" else item.echoes(other)
 
 
 def comparing_word(claim: Reading, chosen: Sequence[Sentence]) -> re.Match[str] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from reflexion.checking.evidence import Sentence, is_stated
 from reflexion.checking.quantities import CALENDAR, Quantity, bears_out, comparable
-from reflexion.checking.reading import Item, Reading, read
+from reflexion.checking.reading import Item, Reading, alike, read
 from reflexion.checking.text import stem, terms
 from reflexion.checking.units import UNITS
 
@@ -112,24 +112,18 @@ def _takes_its_place(claim: Reading, item: Item, rival: _Given, match: _Given) -
     )
     mine = [word for word in claim.items if word is not item and abs(word.place - item.place) <= 5]
     with_match, with_rival = (
-        {word for word in mine if any(_alike(word, other) for other in near)}
+        {word for word in mine if any(alike(word, other) for other in near)}
         for near in (near_match, near_rival)
     )
     if apart and not with_match <= with_rival:
         return False
-    others = [other for other in near_match if not any(_alike(word, other) for word in claim.items)]
+    others = [other for other in near_match if not any(alike(word, other) for word in claim.items)]
     return any(
         _is_counterpart(word, other) and word.clause <= item.clause
         for word in with_rival - with_match
         for other in others
         if word.quantity or with_match <= with_rival
     )
-
-
-def _alike(word: Item, other: Item) -> bool:
-    if word.quantity and other.quantity:
-        return bears_out(word.quantity, other.quantity)
-    return word.echoes(other)
 
 
 def _is_counterpart(word: Item, other: Item) -> bool:
@@ -142,7 +136,7 @@ def _stands_apart(claim: Reading, given: _Given) -> bool:
     """Whether the number's sentence is about something else. A dateline is about the whole page."""
     reading = given.sentence.reading
     others = [other for other in reading.items if other.text != given.item.text]
-    shared = any(_alike(word, other) for word in claim.items for other in others)
+    shared = any(alike(word, other) for word in claim.items for other in others)
     return not shared and bool(claim.stems and reading.of("word")) and reading.text.endswith(".")
 
 
@@ -179,7 +173,7 @@ def _tie(claim: Reading, item: Item, sentence: Sentence, given: Item) -> float:
             continue
         distances = [HEADING_DISTANCE] if is_stated(word, sentence.heading.stems) else []
         if word.quantity or is_stated(word, sentence.reading.stems):
-            echoes = (other for other in around if other is not given and _alike(word, other))
+            echoes = (other for other in around if other is not given and alike(word, other))
             distances += [max(abs(other.place - given.place), 1) for other in echoes]
         if distances:
             total += 1 / (min(distances) * max(abs(word.place - item.place), 1))

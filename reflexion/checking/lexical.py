@@ -11,6 +11,7 @@ from reflexion.checking.evidence import Sentence
 from reflexion.checking.figures import match_figures
 from reflexion.checking.languages import is_foreign, unmatched_number
 from reflexion.checking.reading import Reading, read
+from reflexion.checking.slots import substitution
 from reflexion.checking.text import fold
 from reflexion.limits import Meter
 from reflexion.run import Passage
@@ -63,7 +64,12 @@ def hard_mismatch(statement: Statement, passages: Sequence[Passage]) -> str:
     sentences = evidence.sentences_of(claim.text, _in_fixed_order(passages))
     figures = match_figures(claim, sentences)
     chosen = evidence.choose(claim, sentences, figures.sentences)
-    return figures.wrong or figures.absent or polarity.negation(claim, chosen, sentences)
+    return (
+        figures.wrong
+        or figures.absent
+        or substitution(claim, sentences, "number")
+        or polarity.negation(claim, chosen, sentences)
+    )
 
 
 def _in_fixed_order(passages: Sequence[Passage]) -> list[Passage]:
@@ -112,7 +118,7 @@ def assess(text: str, group: Sequence[Passage], question: str = "") -> Finding:
     if comparison:
         chosen += outcome.sentences if outcome else []
         missing = [item for item in missing if item.text not in comparison[0]]
-    score = 1 - len(missing) / len(claim.items)
+    score = overlap.share_found(claim.items, missing)
     failed = Finding("unsupported", NOTHING.reason, evidence.as_quotes(chosen, group), score)
 
     if score < RELATED and not figures.wrong:
@@ -122,14 +128,18 @@ def assess(text: str, group: Sequence[Passage], question: str = "") -> Finding:
         return replace(failed, reason=reason, overrules=True, contradicts=not strangers)
     if figures.absent:
         return replace(failed, reason=figures.absent, overrules=True)
+    if reason := substitution(claim, sentences, "number"):
+        return replace(failed, reason=reason, overrules=True)
     if outcome and not outcome.holds:
         return replace(failed, reason=f"the passages give {outcome.figures}", contradicts=True)
     if reason := (
         (strangers and f"the passage does not mention {strangers[0].text}")
         or figures.doubt
         or (not comparison and roles.swapped_role(claim, chosen))
+        or substitution(claim, sentences, "name")
         or polarity.contrary_word(claim, chosen)
         or polarity.unfounded_negation(claim, chosen)
+        or polarity.overstated(claim, chosen)
         or not_of_both(claim, sentences)
     ):
         return replace(failed, reason=reason)

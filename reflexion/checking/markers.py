@@ -88,7 +88,7 @@ def without_invented_addresses(line: str, passages: Sequence[Passage]) -> str:
         image, label, target = match.groups()
         if not image and _was_retrieved(target, passages):
             return match[0]
-        return "" if image else f"[{label}]" if label.isdigit() else label
+        return _GONE if image else f"[{label}]" if label.isdigit() else label
 
     def address(match: re.Match[str]) -> str:
         target = match[0].rstrip(".,;:!?*_'")

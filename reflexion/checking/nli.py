@@ -17,7 +17,7 @@ from reflexion.run import Passage
 MODEL = "cross-encoder/nli-deberta-v3-small"
 MODULES = ("torch", "transformers")
 # The model decides only where it is this sure. Elsewhere the lexical verdict stands.
-SURE = 0.9
+SURE = 0.8
 
 # The chances that a premise entails a hypothesis, and that it contradicts it.
 Entailment = Callable[[str, str], tuple[float, float]]
@@ -60,10 +60,10 @@ def premise(finding: Finding) -> str:
     return " ".join(strip_footnotes(" ".join(parts)).split())
 
 
-def decide(finding: Finding, entails: float, contradicts: float, sure: float = SURE) -> Finding:
-    if entails >= sure:
+def decide(finding: Finding, entails: float, contradicts: float) -> Finding:
+    if entails >= SURE:
         return replace(finding, verdict="supported", reason="")
-    if contradicts >= sure and finding.verdict == "supported" and finding.score < 1:
+    if contradicts >= SURE and finding.verdict == "supported" and finding.score < 1:
         return replace(finding, verdict="unsupported", reason="the passage says something else")
     return finding
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from reflexion.checking.evidence import Sentence, is_stated
 from reflexion.checking.polarity import restated
-from reflexion.checking.reading import Item, Reading
+from reflexion.checking.reading import Item, Reading, alike
 from reflexion.checking.roles import is_verb
-from reflexion.checking.text import terms
+from reflexion.checking.text import stem, terms
+from reflexion.checking.words import LIGHT_WORDS
 
 # The quotes must hold more than this share of a claim's names, numbers and words.
 ENOUGH = 0.5
+_ROOT = 5
+_LIGHT = frozenset(map(stem, LIGHT_WORDS))
 
 
 def missing_items(
@@ -21,12 +24,28 @@ def missing_items(
     found = {*numbers, *claim.of("name")} - {*strangers}
     found |= {word for word in claim.of("word") if is_stated(word, said)}
     found |= restated(claim, chosen)
-    return [item for item in claim.items if item not in found]
+    return [item for item in claim.items if item not in found and not _is_derived(item, said)]
+
+
+def _is_derived(item: Item, said: frozenset[str]) -> bool:
+    """Whether the evidence has the word in another form: "employment" for "employer"."""
+    root = item.stems[0] if item.kind == "word" else ""
+    return len(root) >= _ROOT and any(
+        len(other) >= _ROOT and (other.startswith(root) or root.startswith(other)) for other in said
+    )
+
+
+def share_found(items: Sequence[Item], missing: Sequence[Item]) -> float:
+    """A light word, such as "became", counts only where it is found."""
+    absent = [item for item in items if item in missing]
+    weighty = sum(item.kind != "word" or item.stems[0] not in _LIGHT for item in absent)
+    found = len(items) - len(absent)
+    return found / (found + weighty) if found else float(not items)
 
 
 def says_too_much(claim: Reading, missing: list[Item], question: str) -> bool:
     def found(items: Sequence[Item]) -> float:
-        return sum(item not in missing for item in items) / len(items) if items else 1.0
+        return share_found(items, missing)
 
     # What the claim adds to the question is the answer itself.
     news = [item for item in claim.items if not is_stated(item, terms(question))]
@@ -45,21 +64,29 @@ def says_too_much(claim: Reading, missing: list[Item], question: str) -> bool:
 
 def swaps_a_noun(claim: Reading, missing: list[Item], chosen: Sequence[Sentence]) -> bool:
     """Whether a near copy has another noun in one place: "in biology" for "in chemistry"."""
-    if len(missing) != 1 or missing[0].kind != "word":
+    is_one_phrase = len(missing) == 1 or (len(missing) == 2 and _runs_on(claim, *missing))
+    if not is_one_phrase or any(w.kind != "word" or w.stems[0] in _LIGHT for w in missing):
         return False
     word = missing[0]
-    previous, following = claim.beside(word, -1), claim.beside(word, 1)
+    previous, following = claim.beside(word, -1), claim.beside(missing[-1], 1)
+    if previous is None:
+        # A name that ends like a common word, such as Sanders, is read as one when it comes first.
+        return bool(following and is_verb(following) and not word.glue and word.text.istitle())
     ends_phrase = following is None or following.clause != word.clause or following.preposition
-    if previous is None or not ends_phrase or (is_verb(word) and not word.preposition):
+    if not ends_phrase or (is_verb(word) and not word.preposition):
         return False
     rivals = (
         sentence.reading.beside(other, 1)
         for sentence in chosen
         for other in sentence.reading.items
-        if previous.echoes(other) or previous.text == other.text
+        if alike(previous, other)
     )
     return any(
         rival.kind == "word" and not is_stated(rival, claim.stems)
         for rival in rivals
         if rival and (rival.preposition == word.preposition or following is None)
     )
+
+
+def _runs_on(claim: Reading, first: Item, second: Item) -> bool:
+    return claim.beside(first, 1) is second and not second.glue

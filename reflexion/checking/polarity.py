@@ -1,19 +1,27 @@
 """Whether a claim says the opposite of its evidence, by a negation or by a contrary word."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from reflexion.checking import words
 from reflexion.checking.evidence import Sentence, is_stated
-from reflexion.checking.reading import Item, Reading
+from reflexion.checking.reading import Item, Reading, alike
 from reflexion.checking.text import fold, stem
 
 _SCALES = [[frozenset(map(stem, side)) for side in sides] for sides in words.ALTERNATIVES]
 _ON_A_SCALE = frozenset(one for sides in _SCALES for side in sides for one in side)
+_INTENTIONS = frozenset(map(stem, words.INTENTIONS))
+_SOFTENS = re.compile(r"\b(?:can|may|might|could|will|would|possibl|potential|likely|plan|expect)")
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 
 
 def negation(claim: Reading, chosen: Sequence[Sentence], sentences: Sequence[Sentence]) -> str:
     """The reason, if one of the claim and the evidence denies what the other asserts."""
+    for sentence in chosen:
+        reading = sentence.reading
+        if reading.stems == claim.stems and _negations(reading) != _negations(claim):
+            differing = next(item for item in claim.items + reading.items if item.negated)
+            return f'the passage says the opposite: "{_excerpt(reading, differing)}"'
     for item in claim.items:
         places = [
             (sentence, other)
@@ -29,7 +37,7 @@ def negation(claim: Reading, chosen: Sequence[Sentence], sentences: Sequence[Sen
 
         def agrees(sentence: Sentence, other: Item, item: Item = item) -> bool:
             if item.negated:
-                return _is_denied(claim, sentence.reading, other)
+                return other.negated or _is_denied(claim, sentence.reading, other)
             return not other.negated or item.clause in claim.negative_clauses
 
         sentence, other = max(
@@ -46,14 +54,38 @@ def negation(claim: Reading, chosen: Sequence[Sentence], sentences: Sequence[Sen
     return ""
 
 
+def _negations(reading: Reading) -> int:
+    """How many things are denied. "Neither A nor B" and "not A or B" both deny two."""
+    markers = words.NEGATIONS | {"non", "or"}
+    return sum(item.negated and not markers.isdisjoint(item.glue) for item in reading.items)
+
+
 def unfounded_negation(claim: Reading, chosen: Sequence[Sentence]) -> str:
     """The reason, if the claim denies something and the evidence denies nothing."""
     denied = [item for item in claim.items if item.negated]
-    if not denied or any(sentence.reading.negative_clauses for sentence in chosen):
+    given = (item for sentence in chosen for item in sentence.reading.items)
+    if not denied or any(item.negated for item in given):
         return ""
     if any(any(_contraries(item, sentence.reading)) for item in denied for sentence in chosen):
         return ""
     return f'the passage does not deny this: "{_excerpt(claim, denied[0])}"'
+
+
+def overstated(claim: Reading, chosen: Sequence[Sentence]) -> str:
+    """The reason, if the claim gives as fact what the evidence says may happen or is planned."""
+    if any(_is_hedged(claim, item) for item in claim.items) or _SOFTENS.search(claim.text):
+        return ""
+    for item in claim.of("word"):
+        uses = [(s.reading, o) for s in chosen for o in s.reading.items if item.echoes(o)]
+        if uses and not item.negated and all(_is_hedged(*use) for use in uses):
+            return f'the passage is less certain: "{_excerpt(*uses[0])}"'
+    return ""
+
+
+def _is_hedged(reading: Reading, item: Item) -> bool:
+    previous = reading.beside(item, -1)
+    is_intended = previous and item.glue == ("to",) and not _INTENTIONS.isdisjoint(previous.stems)
+    return bool(is_intended or (item.glue and item.glue[-1] in words.HEDGES))
 
 
 def contrary_word(claim: Reading, chosen: Sequence[Sentence]) -> str:
@@ -99,17 +131,13 @@ def _neighbours(reading: Reading, item: Item, reach: int) -> list[Item]:
     return [o for o in reading.items if o is not item and abs(o.place - item.place) <= reach]
 
 
-def _alike(one: Item, other: Item) -> bool:
-    return one.echoes(other) or one.text == other.text
-
-
 def _share_a_neighbour(claim: Reading, item: Item, reading: Reading, other: Item) -> bool:
     if item.stems in (("befor",), ("after",)):
         # "A before B" is "B after A", so only the word that follows tells.
         mine, theirs = claim.beside(item, 1), reading.beside(other, 1)
-        return bool(mine and theirs and _alike(mine, theirs))
+        return bool(mine and theirs and alike(mine, theirs))
     around = _neighbours(reading, other, 2)
-    return any(_alike(near, there) for near in _neighbours(claim, item, 2) for there in around)
+    return any(alike(near, there) for near in _neighbours(claim, item, 2) for there in around)
 
 
 def _is_bound_elsewhere(claim: Reading, item: Item, reading: Reading, contrary: Item) -> bool:
@@ -118,7 +146,7 @@ def _is_bound_elsewhere(claim: Reading, item: Item, reading: Reading, contrary: 
 
     def follows_subject(other: Item) -> bool:
         previous = reading.beside(other, -1)
-        return bool(subject and previous and _alike(subject, previous))
+        return bool(subject and previous and alike(subject, previous))
 
     own = [other for other in reading.items if item.echoes(other)]
     has_another = all(reading.clause_of(o)[0] is not o and not follows_subject(o) for o in own)
@@ -128,14 +156,18 @@ def _is_bound_elsewhere(claim: Reading, item: Item, reading: Reading, contrary: 
 def _is_denied(claim: Reading, reading: Reading, item: Item) -> bool:
     """Whether the item's clause is negative, or one that leaves it out is: "but not on Mondays"."""
     following = [other for other in reading.items if other.clause - item.clause in (1, 2)]
-    elliptical = any(o.negated and o.preposition and is_stated(o, claim.stems) for o in following)
+    elliptical = any(
+        other.negated and is_stated(other, claim.stems)
+        for other in following
+        if words.AUXILIARIES.isdisjoint(reading.clause_of(other)[0].glue)
+    )
     return elliptical or item.clause in reading.negative_clauses
 
 
 def _likeness(claim: Reading, item: Item, reading: Reading, other: Item) -> tuple[int, int]:
     """How many other words the two items' clauses share, and how many their sentences do."""
     theirs = [there for there in reading.clause_of(other) if there is not other]
-    shared = sum(any(_alike(a, b) for b in theirs) for a in claim.clause_of(item) if a is not item)
+    shared = sum(any(alike(a, b) for b in theirs) for a in claim.clause_of(item) if a is not item)
     return shared, len(claim.stems & reading.stems)
 
 
@@ -150,7 +182,7 @@ def _is_mirrored(claim: Reading, item: Item, reading: Reading, other: Item) -> b
     """Whether most of the claim's clause lies under the negation: "no evidence that ..."."""
     scope = [there for there in reading.clause_of(other) if there.negated]
     clause = claim.clause_of(item)
-    return sum(any(_alike(a, b) for b in scope) for a in clause) * 2 > max(len(clause), 2)
+    return sum(any(alike(a, b) for b in scope) for a in clause) * 2 > max(len(clause), 2)
 
 
 def _is_restated(claim: Reading, item: Item, reading: Reading, other: Item) -> bool:

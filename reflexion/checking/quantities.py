@@ -60,7 +60,7 @@ def _either(spellings: Iterable[str]) -> str:
 _LETTER = rf"[^\W\d_{CJK}]"
 _SPELT = _either([*NUMBER_WORDS, *SCALES.keys() - {"bn"}])
 _START = re.compile(r"\d+|[^\W\d_]+")
-_OPENERS = frozenset([*NUMBER_WORDS, *ORDINAL_WORDS, *SCALES, *MONTHS, "half"])
+_OPENERS = frozenset([*NUMBER_WORDS, *ORDINAL_WORDS, *SCALES, *MONTHS, "half", "quarter"])
 _MONTH = rf"(?P<month>{_either(MONTHS)})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _DATES = [
@@ -70,6 +70,8 @@ _DATES = [
     re.compile(rf"{_MONTH}\.? (?:the )?{_DAY}\b(?![.,:]\d\d?\b)(?:,? ?(?P<year>\d{{4}})\b)?"),
     re.compile(rf"{_MONTH}(?:\.?,? (?:of )?(?P<year>\d{{4}})\b)?"),
 ]
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5}
+_FRACTION = re.compile(rf"(?:(one|two|three|four)[ -])?({_either(_PARTS)})s?(?= of )")
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})\b")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))? ?([ap])\.?m\b\.?|(\d\d?):(\d\d)(?::\d\d)?\b")
 _DIGITS = re.compile(r"\d{1,3}(?:([, '’])\d{3})(?:\1\d{3})*(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)*")
@@ -101,8 +103,21 @@ def find_quantities(text: str, *, decimal_comma: bool = False) -> list[Quantity]
             continue
         if at and re.match(_LETTER, lower[at - 1]) and not _CURRENCY.search(lower[:at]):
             continue
-        found += _moment(text, lower, at) or _number(text, lower, at, decimal_comma)
+        found += (
+            _fraction(lower, at)
+            or _moment(text, lower, at)
+            or _number(text, lower, at, decimal_comma)
+        )
     return list(_with_ranges_filled(lower, found))
+
+
+def _fraction(lower: str, at: int) -> list[Quantity]:
+    part = _FRACTION.match(lower, at)
+    lead = lower[max(at - 8, 0) : at]
+    if not part or re.search(r"\b(?:the|first|second|third|fourth|last) $", lead):
+        return []
+    share = 100 * NUMBER_WORDS[part[1] or "one"] / _PARTS[part[2]]
+    return [Quantity(at, part.end(), share, UNITS["%"], step=5, bound="about")]
 
 
 def _moment(text: str, lower: str, at: int) -> list[Quantity]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from reflexion.checking import words
 from reflexion.checking.markers import without_addresses
-from reflexion.checking.quantities import Quantity, find_quantities
+from reflexion.checking.quantities import Quantity, bears_out, find_quantities
 from reflexion.checking.text import (
     CJK,
     character_pairs,
@@ -35,7 +35,7 @@ _CONTRACTION = re.compile(r"\b(?:can['’]t|won['’]t|(\w+)n['’]t)\b", re.IGN
 _DATE = r"(?:\d\d? [A-Z]\w+ |[A-Z]\w+ \d\d?, )"
 _LIFESPAN = re.compile(rf"(?<=[(;] |.\()({_DATE}?\d{{4}}) ?[–—-] ?({_DATE}?\d{{4}})\)")
 _DECIMAL_COMMA = frozenset(words.FUNCTION_WORDS) - {"en"}
-_ORDER_WORDS = ("before", "after")
+_ORDER_WORDS = ("before", "after", "up", "down")
 
 
 def _kinship(groups: Iterable[list[str]]) -> dict[str, frozenset[str]]:
@@ -63,6 +63,7 @@ class Item:
     clause: int
     place: float
     negated: bool
+    bracketed: bool
     quantity: Quantity | None = None
 
     @property
@@ -109,7 +110,7 @@ def read(sentence: str) -> Reading:
             if word in words.NEGATIONS or word in words.DENIALS or word == "non":
                 # "The bridge failed" denies nothing.
                 negated = not word.startswith("fail") or f"{written} to " in text
-                negative |= {clause} if negated else set()
+                negative |= {clause} if negated and word != "non" else set()
             if word not in _ORDER_WORDS and (
                 word in stops or not word[0].isalnum() or word == "non"
             ):
@@ -121,7 +122,12 @@ def read(sentence: str) -> Reading:
         )
         # Numbers take up no room: in "rose from 12% to 15%" both are as near to "rose".
         place += 0 if items and items[-1].quantity and quantity else 1
-        items.append(Item(kind, written, stems, senses, (*glue,), clause, place, negated, quantity))
+        bracketed = text.rfind("(", 0, at) > text.rfind(")", 0, at)
+        items.append(
+            Item(
+                kind, written, stems, senses, (*glue,), clause, place, negated, bracketed, quantity
+            )
+        )
         negated, glue = negated and "non" not in glue, []
     every_stem = frozenset(one for item in items for one in item.stems)
     return Reading(text, tuple(items), every_stem, frozenset(negative))
@@ -200,3 +206,10 @@ def abbreviates(short: Item, long: Item) -> bool:
     return (short.text.isupper() and letters == initials) or initials in _PLACES.get(
         short.stems[0], ()
     )
+
+
+def alike(one: Item, other: Item) -> bool:
+    """Whether `other` is the same number, name or word as `one`."""
+    if one.quantity and other.quantity:
+        return bears_out(one.quantity, other.quantity)
+    return same_name(one, other) if one.kind == other.kind == "name" else one.echoes(other)

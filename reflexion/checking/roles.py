@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from reflexion.checking import words
 from reflexion.checking.evidence import Sentence, vocabulary
-from reflexion.checking.reading import Item, Reading, abbreviates, is_spelling, same_name
+from reflexion.checking.reading import Item, Reading, abbreviates, alike, is_spelling, same_name
 from reflexion.checking.text import fold, stem, terms
 
 Roles = dict[str, list[Item]]
 
-_MUTUAL = frozenset(map(stem, words.MUTUAL))
+MUTUAL = frozenset(map(stem, words.MUTUAL))
 _BE = frozenset(["is", "are", "was", "were", "be", "been", "being"])
 _SAME_ROLE = {"at": "in", "on": "in", "near": "in", "into": "to"}
 
@@ -51,6 +51,8 @@ def swapped_role(claim: Reading, chosen: Sequence[Sentence]) -> str:
     """The reason, if wherever the evidence uses a word of the claim, it is of someone else."""
     for word in claim.of("word"):
         mine = _roles(claim, word, nearest=True)
+        if any(_is_reversed(claim, word, sentence.reading) for sentence in chosen):
+            return f'the passage has the two sides of "{word.text}" the other way round'
         if not mine:
             continue
         clashes = [
@@ -65,11 +67,30 @@ def swapped_role(claim: Reading, chosen: Sequence[Sentence]) -> str:
     return ""
 
 
+def _is_reversed(claim: Reading, verb: Item, evidence: Reading) -> bool:
+    """For "cancer causes smoking" against "smoking causes cancer", where no name tells."""
+    subject, target = claim.beside(verb, -1), claim.beside(verb, 1)
+    if not (subject and target and is_verb(verb)) or verb.stems[0] in MUTUAL:
+        return False
+    uses = [other for other in evidence.items if other.text == verb.text]
+    if len(uses) != 1 or uses[0].glue != verb.glue or target.clause != subject.clause:
+        return False
+    clause = evidence.clause_of(uses[0])
+    at = clause.index(uses[0])
+    sides = [
+        [any(alike(item, other) for other in side) for side in (clause[:at], clause[at + 1 :])]
+        for item in (subject, target)
+    ]
+    return (
+        sides == [[False, True], [True, False]] and clause[at + 1].preposition == target.preposition
+    )
+
+
 def _clash(word: Item, mine: Roles, theirs: Roles) -> str:
     for role, (name, *_) in mine.items():
         rivals = theirs.get(role)
         excused = [*theirs.get(f"{role}?", []), *(rivals or [])]
-        if word.stems[0] in _MUTUAL or role == "modifier":
+        if word.stems[0] in MUTUAL or role == "modifier":
             excused = [other for group in theirs.values() for other in group]
         if rivals and not any(same_name(name, other) for other in excused):
             return f'the passage has "{word.text}" of {rivals[0].text}, not of {name.text}'
@@ -96,6 +117,8 @@ def _roles(reading: Reading, word: Item, *, nearest: bool) -> Roles:
     role, plain_words = "", 0
     for item in reading.items[at + 1 :]:
         if item.kind == "word" and item.clause != word.clause and (is_verb(item) or nearest):
+            break
+        if item.clause != word.clause and words.AUXILIARIES & set(item.glue):
             break
         plain_words += item.kind == "word"
         role = _SAME_ROLE.get(item.preposition, item.preposition) or role
@@ -129,11 +152,24 @@ def _roles(reading: Reading, word: Item, *, nearest: bool) -> Roles:
     if not verb and not word.glue and previous and previous.kind == "name":
         roles["modifier"] = [previous]
         roles["modifier?"] = [] if nearest else reading.of("name")
-    elif subject := _subject(reading, at, nearest):
+    elif subject := (antecedent := _antecedent(reading, at)) or _subject(reading, at, nearest):
         part = "object" if passive else "agent" if verb else "subject"
         roles[part] = [subject]
-        roles[f"{part}?"] = [] if nearest else earlier
+        roles[f"{part}?"] = [] if nearest or antecedent else earlier
     return {part: found for part, found in roles.items() if found}
+
+
+def _antecedent(reading: Reading, at: int) -> Item | None:
+    """The name before "which" or "who", if no noun could be meant instead."""
+    before = reading.items[:at]
+    if not (before and {"which", "who"} & set(reading.items[at].glue)):
+        return None
+    is_plain = all(is_verb(item) for item in before if item.kind == "word")
+    return (
+        before[-1]
+        if is_plain and before[-1].kind == "name" and before[-1].glue[-1:] != (",",)
+        else None
+    )
 
 
 def _subject(reading: Reading, at: int, nearest: bool) -> Item | None:

@@ -213,7 +213,8 @@ def language(text: str) -> str | None:
         if scripts["HIRAGANA"] + scripts["KATAKANA"] > 2:
             return "ja"
         latin = scripts.pop("LATIN", 0)
-        if scripts and scripts.total() * 3 > latin:
+        # One character of an unspaced script says as much as three letters.
+        if scripts and scripts.total() + 2 * len(_UNSPACED.findall(sample)) > latin:
             return scripts.most_common(1)[0][0].lower()
     # Capitalised words are left out, lest "Los Angeles" or "van Gogh" count as a language.
     first, *rest = re.findall(r"[^\W\d_]+", sample) or [""]

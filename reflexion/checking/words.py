@@ -48,7 +48,7 @@ PREPOSITIONS = _words(
 )
 PRONOUNS = _words("he she it they his her its their")
 NEGATIONS = _words(
-    "not no never none neither nor cannot without nobody nothing nowhere "
+    "not no never none neither nor cannot without nobody nothing nowhere except excluding "
     "nicht kein keine keinen keiner keinem nie niemals ohne pas jamais aucun aucune sans "
     "nunca ningun ninguna nao niet geen nooit не нет"
 )
@@ -57,9 +57,11 @@ DENIALS = _words(
     "fail fails failed unable lack lacks lacked lacking refuse refuses refused deny denies denied "
     "absence"
 )
+HEDGES = _words("may might could")
+INTENTIONS = _words("plan intend hope aim propose expect want consider")
 CLAUSE_WORDS = _words(
     "but although though while whereas because however which who when until unless since if "
-    "despite instead so and yet after before"
+    "despite instead so and yet after before except excluding"
 )
 STOP_WORDS = (
     FUNCTION_WORDS["en"]
@@ -73,7 +75,8 @@ STOP_WORDS = (
         "throughout during within across along via per out up down off s t ll ve re d m yes many "
         "much itself himself herself themselves therefore thus hence moreover furthermore "
         "additionally meanwhile overall indeed according including include includes included "
-        "well etc currently now respectively one"
+        "well etc currently now respectively one notably specifically importantly interestingly "
+        "consequently similarly actually likewise nevertheless nonetheless"
     )
 )
 
@@ -96,12 +99,21 @@ NAME_TRIMMINGS = _words(
     "dr mr mrs ms prof professor sir st jr sr inc ltd llc plc co corp corporation company gmbh"
 )
 
+# Words that a paraphrase adds or drops freely, so that their absence from a source means little.
+LIGHT_WORDS = _words(
+    "become serve use know call name take make get give go come see set feature involve provide "
+    "locate situate base occur happen place part time way kind type thing number amount total "
+    "several various certain different later then originally initially eventually subsequently "
+    "new notable main key figure level approximately source passage report state note say "
+    "up down"
+)
+
 SYNONYMS = _groups(
     """
     found establish create form start launch; build construct erect; begin start commence launch
     end finish complete conclude; buy purchase acquire acquisition; sell sale
-    rise increase grow growth climb raise gain jump boost
-    fall decrease decline drop reduce reduction lower shrink cut
+    rise increase grow growth climb raise gain jump boost up
+    down fall decrease decline drop reduce reduction lower shrink cut
     show demonstrate indicate reveal; say state report announce; film movie; write author writer
     employ employee staff worker workforce; company firm business corporation; big large
     city town; die death dead; born birth; marry marriage wife husband spouse; tall height high
@@ -137,7 +149,7 @@ IRREGULAR = {
 ALTERNATIVES = [
     [side.split() for side in line.split("|")]
     for line in """
-    rise increase grow raise gain climb boost | fall decrease decline drop reduce lower shrink cut
+    up rise increase grow raise gain climb boost | down fall decrease decline drop reduce lower shrink cut
     more higher greater larger bigger | less fewer lower smaller
     largest biggest highest most maximum | smallest lowest least fewest minimum
     before earlier prior | after later following
