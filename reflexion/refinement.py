@@ -11,10 +11,14 @@ class Critique(BaseModel):
     critic: str = ""
     passed: bool
     feedback: str = ""
-    score: float = Field(0.0, description="From 0 to 1. It ranks the drafts that did not pass.")
-    result: str = Field("", description="Markdown that belongs in the answer, such as rows.")
+    score: float = Field(
+        default=0.0, description="From 0 to 1. It ranks the drafts that did not pass."
+    )
+    result: str = Field(
+        default="", description="Markdown that belongs in the answer, such as rows."
+    )
     picture: str | None = None
-    asks_user: bool = Field(False, description="The draft is a question, so the loop ends.")
+    asks_user: bool = Field(default=False, description="The draft is a question, so the loop ends.")
 
 
 class Attempt(BaseModel):
@@ -24,7 +28,9 @@ class Attempt(BaseModel):
     critiques: list[Critique] = []
     passed: bool = False
     picture: str | None = None
-    usage: Usage = Field(Usage(), description="All that was spent until this draft was written.")
+    usage: Usage = Field(
+        default=Usage(), description="All that was spent until this draft was written."
+    )
 
 
 class Refinement(Record):
@@ -34,7 +40,9 @@ class Refinement(Record):
     passed: bool = False
     picture: str | None = None
     rounds: list[Attempt] = Field(default_factory=list)
-    best_round: int | None = Field(None, description="The index of the round that was returned.")
+    best_round: int | None = Field(
+        default=None, description="The index of the round that was returned."
+    )
     critics: list[str] = Field(default_factory=list)
 
     def __str__(self) -> str:

@@ -2,6 +2,8 @@
 
 import difflib
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -11,12 +13,19 @@ from reflexion.driver import Budget, Job, State
 from reflexion.errors import SetupError
 from reflexion.events import Listener, ignore
 from reflexion.limits import Limits
-from reflexion.models import Model, open_model
+from reflexion.models import open_model
 from reflexion.models.replies import storable
+from reflexion.models.usage import parse_price
 from reflexion.prompts import Prompts
 from reflexion.refinement import Refinement
-from reflexion.reflection.critics import choose_critics
-from reflexion.reflection.loop import MAX_ITERATIONS, Loop, check_rounds, outcome_of
+from reflexion.reflection.critics import Critic, choose_critics
+from reflexion.reflection.loop import (
+    MAX_ITERATIONS,
+    Loop,
+    check_rounds,
+    outcome_of,
+    pictures_folder,
+)
 from reflexion.reflection.rubric import Rubric
 from reflexion.run import new_id, now
 from reflexion.settings import Settings, load_settings
@@ -91,10 +100,7 @@ def refine_job(
     model = open_model(
         get("model"), settings, price=get("price"), max_cost=limits.max_cost, on_event=on_event
     )
-    critic_model = _critic_model(get("critic_model") or model, options, settings, on_event)
-    for critic in critics:
-        if critic.model:
-            critic.model = _critic_model(critic.model, options, settings, on_event)
+    critics = [_with_model(critic, options, settings, on_event) for critic in critics]
     blank = Refinement(
         id=earlier.id if earlier else new_id(),
         started_at=earlier.started_at if earlier else now(),
@@ -107,13 +113,13 @@ def refine_job(
         return Refinement.model_validate(blank.model_dump() | outcome_of(state))
 
     budget = Budget(limits)
-    pictures = settings.home.absolute() / "pictures" / blank.id
+    pictures = pictures_folder(settings, blank.id)
     # What came from the settings is pinned, so that a resume is not changed by new ones.
     pinned = {"model": get("model") or model.name, "prompt_texts": prompts.overrides}
     paths = [key for key in (*_FILES, "prompts") if not isinstance(get(key), list | tuple)]
     return Job(
         kind="refine",
-        graph=Loop(model, critic_model, critics, prompts, budget, pictures, rounds).graph(),
+        graph=Loop(model, critics, prompts, budget, pictures, rounds).graph(),
         start={"task": task},
         record=record,
         budget=budget,
@@ -123,16 +129,21 @@ def refine_job(
     )
 
 
-def _critic_model(
-    wanted: Any, options: Mapping[str, Any], settings: Settings, on_event: Listener
-) -> Model:
-    """`--price` is the generator's. It stands in for a critic's only where that is unknown."""
-    model = open_model(wanted, settings, on_event=on_event)
-    if model.endpoint.tariff.price() is None:
-        return open_model(
-            wanted, settings, price=options.get("price"), max_cost=options.get("max_cost")
-        )
-    return model
+def _with_model(
+    critic: Critic, options: Mapping[str, Any], settings: Settings, on_event: Listener
+) -> Critic:
+    """A copy of `critic` with its own model, or else the critics' model, if there is one."""
+    wanted = critic.model or options.get("critic_model")
+    if not critic.uses_model or wanted is None:
+        return critic
+    model = copy(open_model(wanted, settings, on_event=on_event))
+    # `--price` is the generator's. It stands in for a critic's only where that is unknown.
+    if (tariff := model.endpoint.tariff).price() is None:
+        tariff = replace(tariff, stated=parse_price(options.get("price")))
+        model.endpoint = replace(model.endpoint, tariff=tariff)
+    critic = copy(critic)
+    critic.model = open_model(model, settings, max_cost=options.get("max_cost"))
+    return critic
 
 
 def _checked_keywords(options: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -3,23 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from reflexion.errors import SetupError
 from reflexion.files import parse_table, read_rows, read_text
+from reflexion.reflection.cells import as_number, date_readings, decimal_marks, is_missing
+from reflexion.report.text import plain
 
-_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!", "#value!"}
-_DECORATION = re.compile(r"^[$€£¥]\s*|(?<=^-)[$€£¥]|\s*[$€£¥%]$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_NUMBER = {
-    ".": re.compile(
-        r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-    ),
-    ",": re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})+|0|[1-9]\d*)(?:,\d+)?(?:[eE][-+]?\d+)?"),
-}
-_ISO_DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?")
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum", re.IGNORECASE)
 
 
@@ -66,8 +59,12 @@ def read_dataset(path: str | Path) -> Dataset:
     data = Dataset(Path(path).name, {})
     if len(rows) > 2 and _TOTAL.fullmatch(rows[-1][0]):
         data.warnings.append(f'The last row of {data.file_name}, "{rows.pop()[0]}", is left out.')
-    columns = [[row[i] if i < len(row) else "" for row in rows] for i in range(len(header))]
-    marks = [_decimal_marks(cells) for cells in columns]
+    rows = [row + [""] * (len(header) - len(row)) for row in rows]
+    if len(rows) > 2 and _is_units(rows[0], rows[1:]):
+        data.warnings.append(f"The first row of {data.file_name} is taken for units, and left out.")
+        del rows[0]
+    columns = [list(cells) for cells in zip(*rows, strict=True)]
+    marks = [decimal_marks(cells) for cells in columns]
     # A column such as "1,234" fits both conventions, so the others decide.
     certain = {found[0] for found in marks if len(found) == 1}
     for index, (name, cells, fitting) in enumerate(zip(header, columns, marks, strict=True), 1):
@@ -76,14 +73,14 @@ def read_dataset(path: str | Path) -> Dataset:
         name = name or f"column {index}"
         name = f"{name} {index}" if name in data.columns else name
         if not fitting:
-            data.columns[name] = _not_numbers(cells)
+            data.columns[name] = _not_numbers(name, cells, data.warnings)
             continue
         mark = "," if fitting == [","] or (certain == {","} and "," in fitting) else "."
-        data.columns[name] = Column("number", [_as_number(cell, mark) for cell in cells])
+        data.columns[name] = Column("number", [as_number(cell, mark) for cell in cells])
         unsure = len(fitting) == 2 and len(certain) != 1
         if unsure and (doubtful := next((cell for cell in cells if "," in cell), None)):
             data.warnings.append(
-                f'"{doubtful}" in the column "{name}" is read as {_as_number(doubtful, mark)}. '
+                f'"{doubtful}" in the column "{name}" is read as {as_number(doubtful, mark)}. '
                 "If its comma marks decimals, save the file with decimal points."
             )
     return data
@@ -100,7 +97,7 @@ def _read_cells(path: str | Path) -> tuple[list[str], list[list[str]]]:
         names = list(dict.fromkeys(name for record in records for name in record.values))
         values = ([record.values.get(name) for name in names] for record in records if names)
         return names, [["" if value is None else str(value) for value in row] for row in values]
-    table = parse_table(text)
+    table = parse_table(_FENCE.sub("", plain(text)))
     rows = []
     for line, cells in table.rows:
         if cells is None:
@@ -114,26 +111,31 @@ def _read_cells(path: str | Path) -> tuple[list[str], list[list[str]]]:
     return [" ".join(name.split()) for name in table.header], rows
 
 
-def _bare(cell: str) -> str:
-    """A number without its currency or grouping spaces; "" for a missing one."""
-    if cell.lower() in _MISSING:
-        return ""
-    negative = cell.startswith("(") and cell.endswith(")")
-    return "-" * negative + _DECORATION.sub("", cell[1:-1] if negative else cell.replace("−", "-"))
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
+    """Whether `row` has words, and no number, over the columns of numbers."""
+    over_numbers = [cell for i, cell in enumerate(row) if decimal_marks(r[i] for r in below)]
+    words = [cell for cell in over_numbers if not is_missing(cell)]
+    return (
+        bool(words)
+        and not any(re.search(r"(?<![^\W\d])\d", cell) for cell in words)
+        and (len(words) > 1 or is_missing(row[0]))
+    )
 
 
-def _decimal_marks(cells: Sequence[str]) -> list[str]:
-    """The decimal marks under which every cell is a number."""
-    values = set(filter(None, map(_bare, set(cells))))
-    return [mark for mark, form in _NUMBER.items() if values and all(map(form.fullmatch, values))]
-
-
-def _as_number(cell: str, mark: str) -> str:
-    return _bare(cell).replace("," if mark == "." else ".", "").replace(",", ".")
-
-
-def _not_numbers(cells: list[str]) -> Column:
-    present = ["" if cell.lower() in _MISSING else cell for cell in cells]
-    if any(present) and all(map(_ISO_DATE.fullmatch, filter(None, present))):
-        return Column("date", present)
+def _not_numbers(name: str, cells: list[str], warnings: list[str]) -> Column:
+    readings = date_readings(cells)
+    if len(readings) == 1:
+        return Column("date", readings[0])
+    odd = [cell for cell in dict.fromkeys(cells[:1000]) if not is_missing(cell)]
+    words = [cell for cell in odd if not decimal_marks([cell])]
+    if readings:
+        warnings.append(
+            f'The dates in the column "{name}" could have the day or the month first, so they '
+            "stay text. Say which in the task, or write them as 2024-01-31."
+        )
+    elif 0 < len(words) < len(odd) / 3:
+        warnings.append(
+            f'The column "{name}" stays text because "{words[0][:40]}" is not a number. '
+            "Correct that cell if it should be one."
+        )
     return Column("text", cells)

@@ -23,6 +23,8 @@ from reflexion.reflection.critics.base import (
     review_all,
     with_results,
 )
+from reflexion.run import StopReason
+from reflexion.settings import Settings
 
 MAX_ITERATIONS = 4
 _REPLY_TOKENS, _SMALL_REPLY_TOKENS = 4000, 400
@@ -44,10 +46,17 @@ def check_rounds(number: Any, name: str) -> int:
     return number
 
 
+def reply_tokens(model: Model) -> int:
+    return _SMALL_REPLY_TOKENS if model.small else _REPLY_TOKENS
+
+
+def pictures_folder(settings: Settings, run_id: str) -> Path:
+    return settings.home.absolute() / "pictures" / run_id
+
+
 @dataclass
 class Loop:
     model: Model
-    critic_model: Model
     critics: Sequence[Critic]
     prompts: Prompts
     budget: Budget
@@ -87,24 +96,27 @@ class Loop:
                     attempt.draft,
                     len(earlier),
                     meter,
-                    lambda: self.critic_model,
+                    lambda: self.model,
                     self.prompts,
                     self.pictures,
                 )
                 attempt.critiques = await review_all(self.critics, submission)
             attempt.passed = all(critique.passed for critique in attempt.critiques)
             attempt.picture = next((c.picture for c in attempt.critiques if c.picture), None)
-            if attempt.passed or _asks_user(attempt):
-                stop_reason = "done"
-            elif repeated:
-                stop_reason = "no_progress"
-            else:
-                stop_reason = "max_iterations" if len(earlier) >= self.max_iterations else ""
             return {
                 "rounds": [*state["rounds"][:-1], attempt.model_dump()],
-                "stop_reason": stop_reason or None,
+                "stop_reason": self._stop_reason(attempt, earlier),
                 **account(state, meter),
             }
+
+    def _stop_reason(self, attempt: Attempt, earlier: Sequence[Attempt]) -> StopReason | None:
+        if attempt.passed or _asks_user(attempt):
+            return "done"
+        heard_before = feedback_of(attempt.critiques) in [feedback_of(a.critiques) for a in earlier]
+        # Told the same thing twice, a small model goes on rewording the same mistake.
+        if self._same_as(attempt.draft, earlier) or (self.model.small and heard_before):
+            return "no_progress"
+        return "max_iterations" if len(earlier) >= self.max_iterations else None
 
     async def _write(
         self, task: str, rounds: list[Attempt], meter: Meter, *, show_draft: bool
@@ -122,8 +134,7 @@ class Loop:
             earlier_feedback=[clipped(fault, _EARLIER_CHARACTERS) for fault in earlier[-3:]],
             small=small,
         )
-        length = _SMALL_REPLY_TOKENS if small else _REPLY_TOKENS
-        return await self.model.text(messages, meter, max_tokens=length)
+        return await self.model.text(messages, meter, max_tokens=reply_tokens(self.model))
 
     def _same_as(self, draft: str, rounds: Sequence[Attempt]) -> Attempt | None:
         def subjects(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from reflexion.reflection.extract import asks_question
 
 @dataclass
 class Submission:
-    """One draft, and what a critic may need to review it. `model` opens the loop's critic model."""
+    """One draft, and what a critic may need to review it. `model` is for one without its own."""
 
     task: str
     draft: str
@@ -29,6 +29,7 @@ class Critic:
     """The protocol of all critics. `model` is the critic's own, if it was given one."""
 
     name = "critic"
+    uses_model = False
     model: Model | None = None
 
     def context(self, *, small: bool) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from reflexion.errors import ServiceError
 from reflexion.models import Model
+from reflexion.models.faults import RequestRejected
 from reflexion.refinement import Critique
 from reflexion.reflection.critics.base import Submission, clipped, nothing_to_check
 from reflexion.reflection.critics.run import CodeCritic, score
 from reflexion.reflection.dataset import Dataset
 from reflexion.reflection.extract import extract_code
-from reflexion.reflection.rubric import judge
+from reflexion.reflection.rubric import Judgement, judge
 from reflexion.reflection.sandbox import Sandbox
 
 
@@ -22,6 +23,7 @@ class ChartCritic(CodeCritic):
     criteria: Sequence[str]
     model: Model | None = None
     name = "chart"
+    uses_model = True
 
     def context(self, *, small: bool) -> str:
         return self.data.describe(examples=3 if small else 8)
@@ -42,28 +44,39 @@ class ChartCritic(CodeCritic):
                 feedback += f"\nThe columns of df are {list(self.data.columns)}."
             checked = score(outcome) / 2 if outcome.checks else 0.0
             return Critique(passed=False, score=checked, feedback=feedback, picture=path)
-        model = self.model or submission.model()
-        if not model.vision:
+        judgement = await self._look(picture, code, submission)
+        if judgement is None:
             submission.meter.warn(
-                f"{model.name} is not known to read images, so no model has seen the chart. "
-                "Name one that does with --critic-model."
+                "No model has seen the chart. Name one that reads images with --critic-model."
             )
             return Critique(passed=True, feedback="The figure passed its checks.", picture=path)
-        judgement = await judge(
-            model,
-            submission.prompts,
-            submission.meter,
-            task=submission.task,
-            answer=code,
-            criteria=self.criteria,
-            picture=picture,
-        )
         return Critique(
             passed=judgement.score == 1,
             score=(1 + judgement.score) / 2,
             feedback=str(judgement),
             picture=path,
         )
+
+    async def _look(self, picture: bytes, code: str, submission: Submission) -> Judgement | None:
+        model = self.model or submission.model()
+        # Nothing is known of a model on the user's own server, so one that they chose is tried.
+        worth_trying = (
+            self.model and not model.endpoint.profile and not model.name.startswith("local:")
+        )
+        if not (model.vision or worth_trying):
+            return None
+        try:
+            return await judge(
+                model,
+                submission.prompts,
+                submission.meter,
+                task=submission.task,
+                answer=code,
+                criteria=self.criteria,
+                picture=picture,
+            )
+        except RequestRejected:
+            return None
 
 
 def _save(picture: bytes, submission: Submission) -> str:

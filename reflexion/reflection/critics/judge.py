@@ -14,6 +14,7 @@ class JudgeCritic(Critic):
     criteria: Sequence[str]
     model: Model | None = None
     name = "judge"
+    uses_model = True
 
     async def review(self, submission: Submission) -> Critique:
         judgement = await judge(

@@ -1,5 +1,7 @@
 """Run the code, with the user's tests or else the task's examples."""
 
+import ast
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,8 +22,12 @@ _LONGEST_OUTPUT = 1000
 
 class CodeCritic(Critic):
     def subject(self, draft: str) -> str:
-        lines = (extract_code(draft) or draft).splitlines()
-        return "\n".join(line.rstrip() for line in lines if line.strip())
+        code = extract_code(draft) or draft
+        # New comments or spacing change nothing that a tool would find.
+        with suppress(RecursionError):
+            if tree := parse_python(code):
+                return ast.dump(tree)
+        return code
 
 
 @dataclass

@@ -33,6 +33,7 @@ class SqlCritic(Critic):
     database: Database
     model: Model | None = None
     name = "sql"
+    uses_model = True
 
     def context(self, *, small: bool) -> str:
         return self.database.schema(types=not small)

@@ -51,7 +51,7 @@ def inspect() -> dict[str, Any]:
         "The y axis has no label. Add one with plt.ylabel().": figure.get_supylabel().strip()
         or all(_is_labelled(axes, "y") for axes in framed),
         "There are several series but no legend. Give each a label=, and call plt.legend().": (
-            _has_legend(figure) or all(_series(axes) < 2 for axes in plots)
+            _has_legend(figure) or all(_is_pie(axes) or _series(axes) < 2 for axes in plots)
         ),
     }
     failures = [fault for fault, passed in checks.items() if not passed]
@@ -99,11 +99,11 @@ def _has_legend(figure: Any) -> bool:
 
 
 def _series(axes: Any) -> int:
-    """Series are told apart by colour; the many short lines of a box plot are not series."""
+    """Series are told apart by colour. Reference lines and the parts of a box plot are none."""
     lines = {
         str(line.get_color())
         for line in axes.lines
-        if len(line.get_xydata()) > 2 and line.get_linestyle() != "None"
+        if line.get_label() != "_nolegend_" and line.get_transform() is axes.transData
     }
     bars = [group for group in axes.containers if len(getattr(group, "patches", ())) > 1]
     dots = [marks for marks in axes.collections if type(marks).__name__ == "PathCollection"]
