@@ -139,11 +139,15 @@ def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
     raise SetupError(f"{path} is not a text file. Save it as UTF-8 text, CSV or JSONL.")
 
 
+def read_unfenced(path: str | Path) -> str:
+    """The text without the code fence that data pasted from a chat has around it."""
+    text = read_text(path)
+    return _CODE_FENCE.sub("", text) if re.match(r"\s*```", text) else text
+
+
 def read_rows(path: str | Path, expect: Sequence[str] = ()) -> list[Row]:
     """The records of a CSV, TSV, JSONL or JSON file. `expect` names columns of the header."""
-    text = read_text(path).replace("\xa0", " ")
-    if text.lstrip().startswith("```"):
-        text = _CODE_FENCE.sub("", text)
+    text = read_unfenced(path).replace("\xa0", " ")
     suffix = Path(path).suffix.lower()
     looks_like_json = re.match(r"\s*(\{|\[\s*[{\"\]])", text) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):

@@ -50,6 +50,11 @@ def test_a_row_far_below_its_header_comes_with_the_header(name):
     assert "Station: Quillfield; Opened: 1987; Depth in metres: 58" in lines
 
 
+def test_a_row_of_units_joins_the_header():
+    write("t.csv", "Part,Mass,Price\n,kg,[$]\nAxle,12,40\n")
+    assert best("axle").text == "Part: Axle; Mass (kg): 12; Price ($): 40"
+
+
 def test_a_form_of_names_and_values_has_no_header():
     write("form.docx", docx([["Tenant", "Quill Ltd"], ["City", "Leeds"], ["Rent", "900"]]))
     assert best("rent").text == "Tenant: Quill Ltd\nCity: Leeds\nRent: 900"

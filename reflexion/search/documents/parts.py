@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, islice, pairwise, zip_longest
 
 from reflexion.search.text import WHOLE_CHARACTERS, clean, one_line, split, unwrap
 
@@ -15,6 +15,7 @@ _BIBLIOGRAPHY_HEADING = re.compile(
     r"|参考文献):? *$",
     re.IGNORECASE | re.MULTILINE,
 )
+_UNIT = re.compile(r"(?!(?i:n/?a|none|null|tbd|[-–—?])$)\D{1,8}")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
 _CITATION = re.compile(
     r"^(?:\[\d+\] |\d+\. )?(?:[A-Z][\w'’-]+,? (?:[A-Z]\.[ ,]|[A-Z]{1,2}[,.] |et al)|[A-Z]\. ?[A-Z])"
@@ -82,7 +83,12 @@ def table_parts(
     """A few rows a passage. Each cell follows its column's name, so a row can be quoted alone."""
     names = [one_line(name) for name in header]
     lines: list[str] = []
-    for row in rows:
+    rows = iter(rows)
+    opening = list(islice(rows, 2))
+    if len(opening) == 2 and _holds_units(*opening):
+        units = zip_longest(names, opening.pop(0), fillvalue="")
+        names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
+    for row in chain(opening, rows):
         labels = names + [""] * (len(row) - len(names))
         cells = [(name, " ".join(cell.split())) for name, cell in zip(labels, row, strict=False)]
         line = clean("; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell))
@@ -92,6 +98,12 @@ def table_parts(
         if line:
             lines.append(line)
     yield from _row_parts(lines, section)
+
+
+def _holds_units(row: Sequence[str], below: Sequence[str]) -> bool:
+    """True of a row with nothing but signs such as "kg" or "$", each above a number."""
+    filled = [pair for pair in zip_longest(row, below, fillvalue="") if pair[0]]
+    return bool(filled) and all(_UNIT.fullmatch(a) and b[-1:].isdigit() for a, b in filled)
 
 
 def _row_parts(lines: list[str], section: str | None) -> Iterator[Part]:

@@ -19,7 +19,7 @@ def _text(path: Path) -> Document:
 
 
 def _table(path: Path) -> Document:
-    table = files.parse_table(files.read_text(path))
+    table = files.parse_table(files.read_unfenced(path))
     document = Document()
     caption = one_line(" ".join(cell for row in table.above_header for cell in row)) or None
 
@@ -40,7 +40,7 @@ def _table(path: Path) -> Document:
 
 
 def _records(path: Path) -> Document:
-    text = files.read_text(path)
+    text = files.read_unfenced(path)
     document = Document()
 
     def parts() -> Iterator[Part]:

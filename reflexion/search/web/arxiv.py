@@ -45,7 +45,7 @@ class Arxiv(Service):
             return []
         response = await on_io_loop(self._get({**wanted, "max_results": self._results}))
         # A bad query comes back as a feed, with status 200 or 400, whose one entry is the error.
-        if "/api/errors" not in response.text:
+        if response.is_server_error or "/api/errors" not in response.text:
             self._endpoint.check(response)
         with self._endpoint.parsing():
             feed = ElementTree.fromstring(response.content)
