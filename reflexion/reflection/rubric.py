@@ -16,6 +16,7 @@ from reflexion.files import read_rows, read_text
 from reflexion.limits import Meter
 from reflexion.models import Model
 from reflexion.prompts import Prompts
+from reflexion.report.text import one_line
 
 Rubric = str | Path | Sequence[str]
 
@@ -100,10 +101,9 @@ async def judge(
 
 def read_rubric(rubric: Rubric) -> list[str]:
     """The criteria of a list, or of a file: lines, a Markdown list, a table or JSON."""
-    from_file = isinstance(rubric, str | Path)
     found = _from_file(Path(rubric)) if isinstance(rubric, str | Path) else rubric
-    criteria = list(dict.fromkeys(" ".join(one.split()) for one in found if one.strip()))
-    where = str(rubric) if from_file else "The rubric"
+    criteria = list(dict.fromkeys(filter(None, map(one_line, found))))
+    where = str(rubric) if isinstance(rubric, str | Path) else "The rubric"
     if not criteria:
         raise SetupError(f"{where} holds no criteria. Write one yes/no question on each line.")
     if len(criteria) > MOST_CRITERIA:
