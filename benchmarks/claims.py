@@ -89,7 +89,8 @@ def report_claims(path: Path, checkers: list[Checker]) -> None:
             accepted, rejected = error_rates(outcomes)
             print(
                 f"| `{checker.name}` | {source} ({len(rows)}) | {balanced_accuracy(outcomes):.3f} "
-                f"| {cross_validated(labels, by_threshold):.3f} | {accepted:.0%} | {rejected:.0%} |",
+                f"| {cross_validated(labels, by_threshold):.3f} "
+                f"| {accepted:.0%} | {rejected:.0%} |",
                 flush=True,
             )
 
@@ -135,9 +136,7 @@ def report_edits(path: Path) -> None:
             wrong[true, kind].append((finding.verdict == "supported") != true)
     print("\n| Edit | Right verdict | Wrong |\n|---|---|---|")
     for (true, kind), errors in sorted(wrong.items()):
-        print(
-            f"| {kind} | {'supported' if true else 'unsupported'} | {sum(errors)} of {len(errors)} |"
-        )
+        print(f"| {kind} | {'' if true else 'un'}supported | {sum(errors)} of {len(errors)} |")
 
 
 def main() -> None:

@@ -25,20 +25,27 @@ class Outcome(NamedTuple):
 def not_of_both(claim: Reading, sentences: Sequence[Sentence]) -> str:
     """The reason, if "A and B are both X" rests on a passage for each, and one has no X."""
     first, second, *rest = claim.items if len(claim.items) > 2 else (None, None)
-    if not (
-        first and second and first.kind == second.kind == "name" and second.glue[:1] == ("and",)
-    ):
+    if not (first and second and first.kind == second.kind == "name" and _joins(claim, second)):
         return ""
     passages: defaultdict[str, list[Item]] = defaultdict(list)
     for sentence in sentences:
         passages[sentence.quote.passage.id] += [*sentence.reading.items, *sentence.heading.items]
-    for subject in (first, second) if len(passages) > 1 else ():
-        about = [own for own in passages.values() if any(alike(subject, item) for item in own)]
-        said = [item for own in about for item in own]
+    about = [
+        [own for own in passages.values() if any(alike(subject, item) for item in own)]
+        for subject in (first, second)
+    ]
+    if about[0] == about[1]:
+        return ""
+    for subject, own in zip((first, second), about, strict=True):
+        said = [item for items in own for item in items]
         lacking = [item for item in rest if not any(alike(item, other) for other in said)]
-        if any(item.kind != "word" for item in lacking) or len(lacking) * 2 > len(rest):
+        if any(item.kind != "word" for item in lacking) or len(lacking) == len(rest):
             return f'the passages do not say "{lacking[0].text}" of {subject.text}'
     return ""
+
+
+def _joins(claim: Reading, name: Item) -> bool:
+    return "and" in name.glue or ("or" in name.glue and "both" in claim.text)
 
 
 def comparing_word(claim: Reading, chosen: Sequence[Sentence]) -> re.Match[str] | None:

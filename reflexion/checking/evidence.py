@@ -86,12 +86,10 @@ def _are_linked(claim: str, first: Passage, second: Passage) -> bool:
     """Whether two passages can be about the same matter, so that joining them invents nothing."""
     if first.source and first.source == second.source:
         return True
-    return all(
-        _is_mentioned(this, terms(claim) | vocabulary(other))
-        for this, other in ((first, second), (second, first))
-    ) or any(
-        _is_mentioned(this, terms(claim)) and _is_mentioned(this, terms(other.text))
-        for this, other in ((first, second), (second, first))
+    pairs = ((first, second), (second, first))
+    return all(_is_mentioned(this, terms(claim)) for this, _ in pairs) or any(
+        _opens_on_a_name(this.text) and _is_mentioned(this, terms(other.text))
+        for this, other in pairs
     )
 
 
@@ -156,14 +154,16 @@ def choose(
 ) -> list[Sentence]:
     """`needed`, and the fewest other sentences that hold the most of the claim's words."""
 
-    def held(sentence: Sentence, items: list[Item]) -> int:
-        return sum(is_stated(item, sentence.reading.stems) for item in items)
+    def held(sentence: Sentence, wanted: list[frozenset[str]]) -> int:
+        return sum(not senses.isdisjoint(sentence.reading.stems) for senses in wanted)
 
-    wanted = [item for item in claim.items if item.stems]
+    # Each word of a name counts by itself, lest one John stand in for another.
+    wanted = [word.senses for word in claim.of("word")]
+    wanted += [frozenset([part]) for name in claim.of("name") for part in name.stems]
     chosen = list(dict.fromkeys(needed))
     while len(chosen) < MOST_QUOTES and sentences:
         said = frozenset[str]().union(*(sentence.reading.stems for sentence in chosen))
-        missing = [item for item in wanted if not is_stated(item, said)]
+        missing = [senses for senses in wanted if senses.isdisjoint(said)]
         best = max(
             sentences,
             key=lambda s: (

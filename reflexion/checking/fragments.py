@@ -21,6 +21,7 @@ _INVERTED = re.compile(
     rf"^(?:[Ii]n +)?((?i:{'|'.join(sorted(words.AUXILIARIES))})) "
     r"((?:the )?[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*)*)"
 )
+_ASKS_FOR_A_NUMBER = re.compile(r"(?i)\b(?:(?:what|which) year|how (?:many|much|old|tall))\b")
 _LONGEST_FRAGMENT = 6
 
 
@@ -61,8 +62,10 @@ def parts_of(question: str) -> list[str]:
 
 def filled_in(question: str, fragment: str) -> str:
     """ "Who directed Jaws" and "Spielberg." give "Spielberg directed Jaws"."""
-    fragment = fragment.strip(" .!")
-    gap = _GAP.search(question)
+    fragment = re.sub(r"(?<!\.\w)[.!]+$", "", fragment.strip())
+    gaps = list(_GAP.finditer(question))
+    # In mid-sentence, "who" and "which" more often open a clause than ask.
+    gap = (gaps[0] if gaps[0].start() < 8 else gaps[-1]) if gaps else None
     if gap and gap["here"]:
         rest = question[gap.end() :]
         if gap["here"].lower() == "how many":
@@ -70,6 +73,17 @@ def filled_in(question: str, fragment: str) -> str:
         return f"{question[: gap.start()]}{fragment} {rest.strip()}"
     rest = question[: gap.start()] + question[gap.end() :] if gap else question
     return f"{uninverted(rest.strip())} {fragment}"
+
+
+def wrong_sort(question: str, fragment: str) -> str:
+    """The reason, if a date, a number or a person was asked for and the fragment is none."""
+    items = read(fragment).items
+    has_number = any(item.quantity for item in items)
+    if _ASKS_FOR_A_NUMBER.search(question) and all(item.kind == "name" for item in items):
+        return "the question asks for a date or a number, and this is neither"
+    if re.match(r"(?i)\W*who\b", question) and has_number and not read(fragment).of("name"):
+        return "the question asks for a name, and this is none"
+    return ""
 
 
 def uninverted(question: str) -> str:

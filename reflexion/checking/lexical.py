@@ -10,7 +10,7 @@ from reflexion.checking.comparisons import comparing_word, not_of_both, work_out
 from reflexion.checking.evidence import Sentence
 from reflexion.checking.figures import match_figures
 from reflexion.checking.languages import is_foreign, unmatched_number
-from reflexion.checking.reading import Reading, read
+from reflexion.checking.reading import Reading, alike, read
 from reflexion.checking.slots import substitution
 from reflexion.checking.text import fold
 from reflexion.limits import Meter
@@ -18,6 +18,9 @@ from reflexion.run import Passage
 
 # With less than this in common, a passage is about something else, and its details are no reason.
 RELATED = 1 / 3
+NEAR = 4
+# In names, numbers and words. Comparing takes time that grows with the square of this.
+LONGEST_CLAIM = 150
 NOTHING = Finding("unsupported", "no passage says this")
 
 
@@ -108,6 +111,8 @@ def assess(text: str, group: Sequence[Passage], question: str = "") -> Finding:
         return Finding("supported", "", evidence.as_quotes(repeated, group), 1.0, verbatim=True)
     if not claim.items or not sentences:
         return NOTHING
+    if len(claim.items) > LONGEST_CLAIM:
+        return Finding("unsupported", "the sentence is too long to check")
 
     figures = match_figures(claim, sentences)
     chosen = evidence.choose(claim, sentences, figures.sentences)
@@ -165,12 +170,35 @@ def _is_verbatim(claim: Reading, sentence: Sentence) -> bool:
 def _fragment(
     statement: Statement, text: str, parts: Sequence[str], passages: Sequence[Passage]
 ) -> Finding:
-    findings = [_best(statement, fragments.filled_in(part, text), passages) for part in parts]
+    findings = []
+    for part in parts:
+        found = _best(statement, fragments.filled_in(part, text), passages)
+        if reason := fragments.wrong_sort(part, text):
+            found = replace(found, verdict="unsupported", reason=reason, mismatch=True)
+        elif found.verdict == "supported" and not _is_said_with(text, part, found):
+            found = replace(found, verdict="unsupported", reason=NOTHING.reason)
+        findings.append(found)
     best = max(findings, key=lambda finding: (finding.verdict == "supported", finding.score))
     if best.verdict == "unsupported" and not best.overrules:
         reason = f"no passage gives this as the answer to the question: {best.reason}"
         return replace(best, reason=reason.removesuffix(f": {NOTHING.reason}"))
     return best
+
+
+def _is_said_with(fragment: str, question: str, finding: Finding) -> bool:
+    """Whether the fragment is what a passage is about, or stands near a word of the question."""
+    answer, asked = read(fragment).items, read(question).items
+    cited = list({quote.passage.id: quote.passage for quote in finding.quotes}.values())
+    for sentence in evidence.sentences_of(fragment, cited):
+        items = sentence.reading.items
+        for at, item in enumerate(items):
+            if not any(alike(own, item) for own in answer):
+                continue
+            is_topic = any(alike(item, name) for name in sentence.heading.of("name"))
+            near = items if at == 0 else items[max(at - NEAR, 0) : at + NEAR + 1]
+            if is_topic or any(alike(word, other) for word in asked for other in near):
+                return True
+    return False
 
 
 def _bare_yes_or_no(

@@ -75,9 +75,11 @@ def swaps_a_noun(claim: Reading, missing: list[Item], chosen: Sequence[Sentence]
     ends_phrase = following is None or following.clause != word.clause or following.preposition
     if not ends_phrase or (is_verb(word) and not word.preposition):
         return False
+    rest = [item for item in claim.of("word") if item not in missing]
     rivals = (
         sentence.reading.beside(other, 1)
         for sentence in chosen
+        if all(is_stated(kept, sentence.reading.stems) for kept in rest)
         for other in sentence.reading.items
         if alike(previous, other)
     )

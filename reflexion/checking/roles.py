@@ -125,7 +125,11 @@ def _roles(reading: Reading, word: Item, *, nearest: bool) -> Roles:
         if item.kind != "name":
             continue
         direct = item.preposition or not (role or item.glue[:1] in (("and",), (",",)))
-        if item.glue and item.glue[-1] in _BE and not (plain_words or is_verb(word)):
+        if _modifies(reading, item):
+            roles["?"] += [] if nearest else [item]
+        elif not nearest and role in roles and item.glue[-1:] in (("and",), (",",)):
+            roles[role].append(item)
+        elif item.glue and item.glue[-1] in _BE and not (plain_words or is_verb(word)):
             roles["subject"].append(item)
         elif (
             direct
@@ -159,6 +163,13 @@ def _roles(reading: Reading, word: Item, *, nearest: bool) -> Roles:
     return {part: found for part, found in roles.items() if found}
 
 
+def _modifies(reading: Reading, name: Item) -> bool:
+    """As in "an American band" and "Lee's son", where the name is not the one who acts."""
+    noun = reading.beside(name, 1)
+    is_attached = noun and noun.glue in ((), ("s",)) and noun.kind != "number"
+    return bool(noun and is_attached and not fold(noun.text).endswith("ed"))
+
+
 def _antecedent(reading: Reading, at: int) -> Item | None:
     """The name before "which" or "who", if no noun could be meant instead."""
     before = reading.items[:at]
@@ -181,7 +192,8 @@ def _subject(reading: Reading, at: int, nearest: bool) -> Item | None:
         item, following = reading.items[back], reading.items[back + 1]
         if not words.PRONOUNS.isdisjoint(following.glue[-2:]) or "that" in following.glue:
             return None
-        if item.kind == "name" and not item.preposition:
+        ends_a_list = back and item.glue == ("and",) and reading.items[back - 1].kind == "name"
+        if item.kind == "name" and not item.preposition and not ends_a_list:
             opens_clause = back == 0 or reading.items[back - 1].clause != item.clause
             adjacent = back == at - 1 and item.clause == word.clause
             if (back == 0 and not nearest) or (opens_clause and adjacent):

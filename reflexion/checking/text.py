@@ -210,12 +210,11 @@ def language(text: str) -> str | None:
             for letter in sample
             if letter.isalpha()
         )
-        if scripts["HIRAGANA"] + scripts["KATAKANA"] > 2:
-            return "ja"
         latin = scripts.pop("LATIN", 0)
         # One character of an unspaced script says as much as three letters.
         if scripts and scripts.total() + 2 * len(_UNSPACED.findall(sample)) > latin:
-            return scripts.most_common(1)[0][0].lower()
+            has_kana = scripts["HIRAGANA"] + scripts["KATAKANA"] > 1
+            return "ja" if has_kana else scripts.most_common(1)[0][0].lower()
     # Capitalised words are left out, lest "Los Angeles" or "van Gogh" count as a language.
     first, *rest = re.findall(r"[^\W\d_]+", sample) or [""]
     seen = {fold(first), *(fold(word) for word in rest if word.islower())}

@@ -105,7 +105,7 @@ LIGHT_WORDS = _words(
     "locate situate base occur happen place part time way kind type thing number amount total "
     "several various certain different later then originally initially eventually subsequently "
     "new notable main key figure level approximately source passage report state note say "
-    "up down"
+    "up down common"
 )
 
 SYNONYMS = _groups(
@@ -149,7 +149,7 @@ IRREGULAR = {
 ALTERNATIVES = [
     [side.split() for side in line.split("|")]
     for line in """
-    up rise increase grow raise gain climb boost | down fall decrease decline drop reduce lower shrink cut
+    up rise increase grow raise gain climb | down fall decrease decline drop reduce lower shrink cut
     more higher greater larger bigger | less fewer lower smaller
     largest biggest highest most maximum | smallest lowest least fewest minimum
     before earlier prior | after later following

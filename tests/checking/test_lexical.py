@@ -98,6 +98,18 @@ def test_two_passages_without_markers(sentence, sources):
     assert len(check(sentence, OTHER, FILM, DIRECTOR).references) == sources
 
 
+def test_both_needs_each_passage_to_say_it():
+    french = ("Remi Lange", "Remi Lange (born 1969) is a French filmmaker.")
+    assert (
+        claim("Ed Wood and Remi Lange are both filmmakers.", OTHER, french).verdict == "supported"
+    )
+    assert (
+        claim("Ed Wood and Remi Lange are both American.", OTHER, french).verdict == "unsupported"
+    )
+    question = "Are Ed Wood and Remi Lange both American?"
+    assert claim("Yes.", OTHER, french, question=question).verdict == "unsupported"
+
+
 def test_a_comparison_without_figures_is_left_unchecked():
     sentence = "Ed Wood is a taller American filmmaker than John Milius."
     assert claim(sentence, OTHER, DIRECTOR).verdict == "unchecked"
@@ -123,6 +135,8 @@ MEMO = "Acme was founded in 1987 by Ann Lee. Its revenue was $4.2 million. It ha
         ("When did Acme go bankrupt?", "1987.", "unsupported"),
         ("Who is the auditor of Acme?", "Ann Lee.", "unsupported"),
         ("Who is the chief financial officer?", "Ann Lee.", "unsupported"),
+        ("In what year was Acme founded?", "Ann Lee.", "unsupported"),
+        ("Who founded Acme?", "1987.", "unsupported"),
         ("Who founded Acme?", "John Smith.", "unsupported"),
         ("How many employees does Acme have?", "19.", "unsupported"),
         ("Was Acme founded in 1987?", "Yes.", "supported"),
