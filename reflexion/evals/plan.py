@@ -129,7 +129,11 @@ def _describe(name: str, value: Any) -> Any:
         return str(Path(value).expanduser().resolve())
     if name == "persona" and isinstance(value, Mapping):
         return dict(value)
-    return value if isinstance(value, str | int | float) else type(value).__name__
+    if isinstance(value, str | int | float):
+        return value
+    # An object goes by its class and name alone, since its other fields may hold a key.
+    names = (getattr(value, field, None) for field in ("model_name", "model", "name"))
+    return f"{type(value).__name__} {next((one for one in names if isinstance(one, str)), '')}"
 
 
 def _digest(content: Any) -> str:
