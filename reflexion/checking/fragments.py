@@ -37,13 +37,13 @@ def is_fragment(text: str) -> bool:
     """Whether the text asserts nothing by itself."""
     reading = read(text)
     plain = [fold(item.text) for item in reading.of("word")]
-    if "|" in text or re.search(r"\w[*_]*: ", text):
+    if "|" in text or re.search(r"\w: ", reading.text):
         return False
     if not plain:
         glue = {word for item in reading.items for word in item.glue}
         return len(reading.items) < 2 or not glue & words.AUXILIARIES
     written = fold(reading.text).replace(".", " ").split()
-    has_verb = any(
+    has_verb = written[0] in ("he", "she", "it", "they") or any(
         word in words.AUXILIARIES or word in words.IRREGULAR or word.endswith("ed")
         for word in written
     )

@@ -88,6 +88,8 @@ def _best(statement: Statement, text: str, passages: Sequence[Passage]) -> Findi
         if found.verdict == "supported" and len(quoted) < len(group):
             # A passage that is not cited must not have lent its names or its title.
             found = assess(text, quoted, statement.question)
+        if found.verdict == "supported" and len(quoted) > 1:
+            found = _refutation(text, quoted) or found
         findings.append(replace(found, read_as=read(text).text))
         if found.verdict == "supported" and (found.score > 0.9 or group[0] in statement.hints):
             return findings[-1]
@@ -95,6 +97,14 @@ def _best(statement: Statement, text: str, passages: Sequence[Passage]) -> Findi
     if supported:
         return max(supported, key=lambda finding: finding.score)
     return max(findings, key=_telling, default=NOTHING)
+
+
+def _refutation(text: str, group: Sequence[Passage]) -> Finding | None:
+    """A passage that has all of the claim but for one detail is not outvoted by adding another."""
+    alone = [assess(text, [passage]) for passage in group]
+    all_but_one = 1 - 1 / len(read(text).items)
+    refuting = (one for one in alone if one.contradicts and one.score + 1e-9 >= all_but_one)
+    return None if any(one.verdict == "supported" for one in alone) else next(refuting, None)
 
 
 def _telling(finding: Finding) -> tuple[bool, float]:

@@ -7,7 +7,7 @@ from reflexion.checking.polarity import restated
 from reflexion.checking.reading import Item, Reading, alike
 from reflexion.checking.roles import is_verb
 from reflexion.checking.text import stem, terms
-from reflexion.checking.words import LIGHT_WORDS
+from reflexion.checking.words import AUXILIARIES, LIGHT_WORDS
 
 # The quotes must hold more than this share of a claim's names, numbers and words.
 ENOUGH = 0.5
@@ -69,24 +69,31 @@ def swaps_a_noun(claim: Reading, missing: list[Item], chosen: Sequence[Sentence]
         return False
     word = missing[0]
     previous, following = claim.beside(word, -1), claim.beside(missing[-1], 1)
+    rest = [item for item in claim.of("word") if item not in missing]
+    copies = [s.reading for s in chosen if all(is_stated(kept, s.reading.stems) for kept in rest)]
     if previous is None:
-        # A name that ends like a common word, such as Sanders, is read as one when it comes first.
-        return bool(following and is_verb(following) and not word.glue and word.text.istitle())
+        return bool(following) and _swaps_the_subject(claim, missing, copies)
     ends_phrase = following is None or following.clause != word.clause or following.preposition
     if not ends_phrase or (is_verb(word) and not word.preposition):
         return False
-    rest = [item for item in claim.of("word") if item not in missing]
-    rivals = (
-        sentence.reading.beside(other, 1)
-        for sentence in chosen
-        if all(is_stated(kept, sentence.reading.stems) for kept in rest)
-        for other in sentence.reading.items
-        if alike(previous, other)
-    )
+    rivals = (c.beside(other, 1) for c in copies for other in c.items if alike(previous, other))
     return any(
         rival.kind == "word" and not is_stated(rival, claim.stems)
         for rival in rivals
         if rival and (rival.preposition == word.preposition or following is None)
+    )
+
+
+def _swaps_the_subject(claim: Reading, subject: list[Item], copies: list[Reading]) -> bool:
+    """For "the bridge is long" against "the tunnel is long"."""
+    predicate = claim.items[len(subject)]
+    if not (is_verb(predicate) or AUXILIARIES & set(predicate.glue)):
+        return False
+    if not subject[0].glue and subject[0].text.istitle() and is_verb(predicate):
+        return True  # Perhaps a name that ends like a common word, such as Sanders.
+    rivals = (c.beside(other, -1) for c in copies for other in c.items if alike(predicate, other))
+    return any(
+        r and r.kind == "word" and "the" in r.glue and not is_stated(r, claim.stems) for r in rivals
     )
 
 

@@ -78,13 +78,16 @@ def overstated(claim: Reading, chosen: Sequence[Sentence]) -> str:
     for item in claim.of("word"):
         uses = [(s.reading, o) for s in chosen for o in s.reading.items if item.echoes(o)]
         if uses and not item.negated and all(_is_hedged(*use) for use in uses):
-            return f'the passage is less certain: "{_excerpt(*uses[0])}"'
+            return f'the passage says less: "{_excerpt(*uses[0])}"'
     return ""
 
 
 def _is_hedged(reading: Reading, item: Item) -> bool:
     previous = reading.beside(item, -1)
     is_intended = previous and item.glue == ("to",) and not _INTENTIONS.isdisjoint(previous.stems)
+    is_runner_up = previous and previous.quantity and previous.quantity.kind == "ordinal"
+    if is_runner_up and item.text.endswith("est") and not item.glue:
+        return True  # The second largest is not the largest.
     return bool(is_intended or (item.glue and item.glue[-1] in words.HEDGES))
 
 

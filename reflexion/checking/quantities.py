@@ -85,7 +85,8 @@ _CURRENCY = re.compile(r"(us\$|[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cny|inr)) 
 _RANGE = re.compile(r" ?(?:[–—-]|to|and|or) ?")
 _BOUNDS: dict[Bound, str] = {
     "about": r"about|around|approximately|approx\.|roughly|nearly|almost|some|circa|estimated|~",
-    "over": r"no (?:less|fewer) than|(?:more|greater|higher) than|over|above|at least|exceed\w*|>",
+    "over": r"no (?:less|fewer) than|at least|exceed\w*|>|"
+    r"(?:more|(?:great|high|tall|long|larg)er) than|over|above",
     "under": r"no more than|(?:less|fewer|lower) than|under|below|at most|up to|<",
 }
 _BOUND = re.compile(

@@ -31,6 +31,7 @@ _NO_NEGATION = re.compile(
     r"\b(?:not (?:only|just|merely)|or not|no doubt|no(?=\.? ?\d)|not(?=[^,;]* until\b))\b", re.I
 )
 _DENIED_LIST = re.compile(r"(?:,(?: [\w-]+){1,2})*,? n?or ")
+_MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|</?(?:[abipu]|br|em|strong|span|div|su[bp])\b[^<>]*>")
 _CONTRACTION = re.compile(r"\b(?:can['’]t|won['’]t|(\w+)n['’]t)\b", re.IGNORECASE)
 _DATE = r"(?:\d\d? [A-Z]\w+ |[A-Z]\w+ \d\d?, )"
 _LIFESPAN = re.compile(rf"(?<=[(;] |.\()({_DATE}?\d{{4}}) ?[–—-] ?({_DATE}?\d{{4}})\)")
@@ -135,6 +136,7 @@ def read(sentence: str) -> Reading:
 
 def _tidied(sentence: str) -> str:
     text = unicodedata.normalize("NFKC", strip_footnotes(sentence))
+    text = _MARKUP.sub("", text)
     text = without_addresses(text) if "/" in text else text
     text = " ".join(re.sub(r"[*`\u00ad\u200b]|^\s*(?:[#>•-]+|\d\d?[.)])\s", "", text).split())
     text = _CONTRACTION.sub(lambda short: f"{short[1] or 'can'} not", text)

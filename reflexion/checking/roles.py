@@ -151,7 +151,9 @@ def _roles(reading: Reading, word: Item, *, nearest: bool) -> Roles:
     if not nearest:
         roles.update({f"{part}?": later for part in list(roles) if part != "agent"})
 
-    earlier = [item for item in reading.items[:at] if item.kind == "name"]
+    earlier = [
+        item for item in reading.items[:at] if item.kind == "name" and item.preposition != "of"
+    ]
     previous = reading.beside(word, -1)
     if not verb and not word.glue and previous and previous.kind == "name":
         roles["modifier"] = [previous]

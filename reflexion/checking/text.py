@@ -28,9 +28,10 @@ _ABBREVIATION = re.compile(
     r"|\b(?i:am|vom|zum|im|dem|den|der) \d\d?)\.$"
 )
 # Ordinary words that the splitter takes for abbreviations.
-_MISSED_STOP = re.compile(r"\. (?=[A-Z])(?:(?<= May\. )|(?<= (?:art|ill|min)\. ))")
+_MISSED_STOP = re.compile(r"\. (?=[A-Z])(?:(?<= May\. )|(?<= (?:art|ill|min)\. )|(?<=\d [mgl]\. ))")
 _NAME_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:[-'’][^\W_]{2,})*|&")
 _COMMON_ENDING = re.compile(r"...(?:ly|ing|ed|[st]ions?|ments?|ists|ers|ors|ity|ness|ous|ive)$")
+_VARIABLES = "arr|argv|args|array|buf|df|foo|items|list|lst|nums|vec|xs"
 _SHORT_LINE = 50
 
 _stemmer = (
@@ -91,7 +92,7 @@ def strip_footnotes(text: str) -> str:
 
 def is_subscript(text: str, bracket: int) -> bool:
     """Whether the bracket at this offset indexes something named like a variable."""
-    variable = r"(?<![\w'’])(?<!\d )(?:[a-z]|arr|argv|args|array|\w+_\w+)(?:\[\w+\])*$"
+    variable = rf"(?<![\w'’])(?<!\d )(?:[a-z]|{_VARIABLES}|\w+_\w+)(?:\[\w+\])*$"
     return text[bracket] == "[" and bool(re.search(variable, text[max(bracket - 40, 0) : bracket]))
 
 
@@ -180,7 +181,8 @@ def name_spans(sentence: str) -> list[Span]:
         if capital and (word.isupper() and len(word) > 1):
             is_name = True
         elif capital and folded in stops:
-            is_name = joined or (len(word) == 1 and sentence[match.end() :].startswith("."))
+            is_letter = len(word) == 1 and (word not in "AI" or (word == "A" and not opens))
+            is_name = joined or is_letter or (len(word) == 1 and sentence[match.end() :][:1] == ".")
         elif capital and opens and _looks_common(folded):
             is_name = bool(re.match(r" [A-Z]", sentence[match.end() :])) and folded in (
                 "new",

@@ -105,7 +105,7 @@ LIGHT_WORDS = _words(
     "locate situate base occur happen place part time way kind type thing number amount total "
     "several various certain different later then originally initially eventually subsequently "
     "new notable main key figure level approximately source passage report state note say "
-    "up down common"
+    "up down common tell describe explain list"
 )
 
 SYNONYMS = _groups(

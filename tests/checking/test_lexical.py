@@ -98,6 +98,13 @@ def test_two_passages_without_markers(sentence, sources):
     assert len(check(sentence, OTHER, FILM, DIRECTOR).references) == sources
 
 
+def test_a_number_is_not_borrowed_from_a_passage_about_something_else():
+    found = claim(
+        "The bridge is 42 m long [1].", "The bridge is 24 m long.", "The tunnel is 42 m long."
+    )
+    assert found.reason == "the passage says 24 m, not 42 m"
+
+
 def test_both_needs_each_passage_to_say_it():
     french = ("Remi Lange", "Remi Lange (born 1969) is a French filmmaker.")
     assert (
@@ -137,6 +144,7 @@ MEMO = "Acme was founded in 1987 by Ann Lee. Its revenue was $4.2 million. It ha
         ("Who is the chief financial officer?", "Ann Lee.", "unsupported"),
         ("In what year was Acme founded?", "Ann Lee.", "unsupported"),
         ("Who founded Acme?", "1987.", "unsupported"),
+        ("Who audits Acme?", "**Founded:** 1987", "supported"),
         ("Who founded Acme?", "John Smith.", "unsupported"),
         ("How many employees does Acme have?", "19.", "unsupported"),
         ("Was Acme founded in 1987?", "Yes.", "supported"),
