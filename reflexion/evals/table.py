@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from reflexion.evals.paired import sentence
-from reflexion.evals.result import METRICS, ArmResult, Estimate, Evaluation
+from reflexion.evals.result import METRICS, ArmResult, Comparison, Estimate, Evaluation
 from reflexion.report import wording
 from reflexion.report.text import one_line
 
@@ -25,7 +25,8 @@ def as_text(result: Evaluation) -> str:
     if result.cases:
         blocks += [_table(result), "\n".join(_rounds(result))]
     conclusions = [result.conclusion, *map(sentence, result.comparisons[1:])]
-    blocks += ["\n".join(map(_wrapped, conclusions)), "\n".join(_broken(result))]
+    blocks.append("\n".join(map(_wrapped, conclusions)))
+    blocks += ["\n".join(_broken(result, one)) for one in result.comparisons if one.worse]
     blocks += ["\n".join(_faults(result)), "\n".join(map(_wrapped, result.notes))]
     return "\n\n".join(filter(None, blocks))
 
@@ -103,23 +104,21 @@ def _rounds(result: Evaluation) -> Iterator[str]:
             yield _wrapped(f"{label}: {', '.join(scores)}")
 
 
-def _broken(result: Evaluation) -> Iterator[str]:
-    if not result.comparisons or not result.comparisons[0].worse:
-        return
-    main = result.comparisons[0]
+def _broken(result: Evaluation, pair: Comparison) -> Iterator[str]:
     cases = [
         case
         for case in result.cases
-        if case.arms[main.arm].scores.get(result.metric, 0)
-        < case.arms[main.baseline].scores.get(result.metric, 0)
+        if case.arms[pair.arm].scores.get(result.metric, 0)
+        < case.arms[pair.baseline].scores.get(result.metric, 0)
     ]
-    yield "Worse with B:" if "B" in result.arms else "Cases that reflection broke:"
+    culprit = "B" if "B" in result.arms else "reflection"
+    yield f"Cases that {culprit} broke, against {pair.baseline}:"
     for case in cases[:_CASES_LISTED]:
         yield "  " + one_line(f"{case.id}: {case.question}", WIDTH - 2)
         shown = {"expected": case.expected} if case.expected else {}
         # The first line of a program says nothing of what broke.
         if result.metric != "tests_passed":
-            names = (main.baseline, main.arm)
+            names = (pair.baseline, pair.arm)
             shown |= {name: case.arms[name].text or "(no answer)" for name in names}
         for label, text in shown.items():
             yield f"    {label + ':':<13}{one_line(text, WIDTH - 17)}"

@@ -47,7 +47,7 @@ def test_reflection_that_breaks_right_drafts_is_reported_as_worse():
 
     assert result.comparisons[0].verdict == "worse"
     assert result.conclusion.endswith("0 better, 7 worse, p = 0.016: final is worse.")
-    assert "Cases that reflection broke:\n  1: Capital of France, take 0?" in str(result)
+    assert "reflection broke, against first draft:\n  1: Capital of France, take 0?" in str(result)
     assert [score.mean for score in result.arms["final"].by_round] == [1, 0]
 
 
