@@ -7,31 +7,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from reflexion.api.refine import arefine, refine
     from reflexion.api.research import aask, ask, research_graph
     from reflexion.api.runs import aresume, resume
     from reflexion.errors import RunError, SetupError
+    from reflexion.evals import evaluate
+    from reflexion.refinement import Refinement
+    from reflexion.reflection.agent import ReflectionAgent
+    from reflexion.reflection.critics import create_critic
+    from reflexion.reflection.graph import create_reflection_graph
     from reflexion.run import Passage, Run
     from reflexion.schemas import AnswerQuestion, ReviseAnswer
 
 __all__ = [
     "AnswerQuestion",
     "Passage",
+    "Refinement",
+    "ReflectionAgent",
     "ReviseAnswer",
     "Run",
     "RunError",
     "SetupError",
     "aask",
+    "arefine",
     "aresume",
     "ask",
+    "create_critic",
+    "create_reflection_graph",
+    "evaluate",
+    "refine",
     "research_graph",
     "resume",
 ]
 
 # Imported on first use, so that `reflexion --help` loads no LangChain.
 _HOMES = {
+    "api.refine": ("arefine", "refine"),
     "api.research": ("aask", "ask", "research_graph"),
     "api.runs": ("aresume", "resume"),
     "errors": ("RunError", "SetupError"),
+    "evals": ("evaluate",),
+    "refinement": ("Refinement",),
+    "reflection.agent": ("ReflectionAgent",),
+    "reflection.critics": ("create_critic",),
+    "reflection.graph": ("create_reflection_graph",),
     "run": ("Passage", "Run"),
     "schemas": ("AnswerQuestion", "ReviseAnswer"),
 }

@@ -115,9 +115,10 @@ class Job(Generic[R]):
             feed: Any = self.start
             if store:
                 await stack.enter_async_context(store.claim(run_id))
-                if earlier and (snapshot := await app.aget_state(config)).created_at:
-                    feed, state = None, snapshot.values
-                    self.budget.lost = Usage(**self.options.get("lost", {}))
+                if earlier and (saved := await store.find(run_id)):
+                    self.budget.lost = Usage(**saved.options.get("lost", {}))
+                    if (snapshot := await app.aget_state(config)).created_at:
+                        feed, state = None, snapshot.values
             try:
                 await note()
                 while True:

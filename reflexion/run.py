@@ -24,6 +24,7 @@ StopReason = Literal[
     "error",
     "interrupted",
 ]
+RESUMABLE = (None, "error", "interrupted", "budget", "deadline")
 
 
 class Passage(BaseModel):
@@ -79,9 +80,15 @@ class Round(BaseModel):
     answer: str
     short_answer: str | None = None
     reflection: Reflection = Reflection()
-    queries: list[str] = Field([], description="The searches that the model asked for next.")
-    searched: list[str] = Field([], description="The searches that were run for this round.")
-    passages: list[str] = Field([], description="The ids of the passages that the model was shown.")
+    queries: list[str] = Field(
+        default=[], description="The searches that the model asked for next."
+    )
+    searched: list[str] = Field(
+        default=[], description="The searches that were run for this round."
+    )
+    passages: list[str] = Field(
+        default=[], description="The ids of the passages that the model was shown."
+    )
     status: Status | None = None
 
 
@@ -123,9 +130,13 @@ class Record(BaseModel):
     usage: Usage = Usage()
     model: str = ""
     started_at: str = ""
-    seconds: float = Field(0.0, description="Time spent working, over all resumes.")
+    seconds: float = Field(default=0.0, description="Time spent working, over all resumes.")
     warnings: list[str] = []
     error: str | None = None
+
+    @property
+    def resumable(self) -> bool:
+        return self.stop_reason in RESUMABLE
 
 
 class Run(Record):
@@ -139,7 +150,9 @@ class Run(Record):
     passages: list[Passage] = []
     unanswered: list[str] = []
     rounds: list[Round] = []
-    best_round: int | None = Field(None, description="The index of the round that was returned.")
+    best_round: int | None = Field(
+        default=None, description="The index of the round that was returned."
+    )
     checker: str = ""
 
     def __str__(self) -> str:

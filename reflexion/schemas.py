@@ -14,8 +14,10 @@ def _as_list(value: Any) -> Any:
 class Reflection(BaseModel):
     """A critique of an answer."""
 
-    missing: str = Field("", description="What the answer lacks. Empty if nothing.")
-    superfluous: str = Field("", description="What the answer does not need. Empty if nothing.")
+    missing: str = Field(default="", description="What the answer lacks. Empty if nothing.")
+    superfluous: str = Field(
+        default="", description="What the answer does not need. Empty if nothing."
+    )
 
     @field_validator("missing", "superfluous", mode="before")
     @classmethod
@@ -29,11 +31,11 @@ class AnswerQuestion(BaseModel):
 
     answer: str = Field(description="The answer, in the language of the question.")
     short_answer: str = Field(
-        "", description="The bare name, date, number, yes or no. Empty if there is none."
+        default="", description="The bare name, date, number, yes or no. Empty if there is none."
     )
     reflection: Reflection = Reflection()
     search_queries: list[str] = Field(
-        [], description="Up to three searches that would improve the answer."
+        default=[], description="Up to three searches that would improve the answer."
     )
 
     @field_validator("answer")
@@ -69,7 +71,7 @@ class AnswerQuestion(BaseModel):
 class ReviseAnswer(AnswerQuestion):
     """Answer the question from the numbered passages, critique it, and ask for searches."""
 
-    references: list[str] = Field([], description="The numbers of the passages used.")
+    references: list[str] = Field(default=[], description="The numbers of the passages used.")
     unanswered: list[str] = Field(
-        [], description="The parts of the question that the passages do not answer."
+        default=[], description="The parts of the question that the passages do not answer."
     )

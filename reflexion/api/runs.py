@@ -14,13 +14,12 @@ from reflexion.errors import SetupError
 from reflexion.events import Listener, ignore
 from reflexion.files import decode
 from reflexion.refinement import Refinement
-from reflexion.run import Run
+from reflexion.run import RESUMABLE, Run
 from reflexion.settings import Settings, load_settings
 from reflexion.store import Saved, Store, check_version, open_store
 
 T = TypeVar("T")
 
-RESUMABLE = (None, "error", "interrupted", "budget", "deadline")
 LARGEST_EXPORT_BYTES = 200_000_000
 
 

@@ -4,11 +4,12 @@ import gc
 import io
 import logging
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from reflexion.cli import ask, runs
+from reflexion.cli import ask, batch, check, eval, mcp, refine, runs, search
 from reflexion.cli.running import say
 from reflexion.errors import ReflexionError, SetupError
 
@@ -18,8 +19,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (ask.ask, runs.runs, runs.show, runs.resume, runs.delete):
-    app.command()(command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "ask": ask.ask,
+    "search": search.search,
+    "check": check.check,
+    "batch": batch.batch,
+    "refine": refine.refine,
+    "eval": eval.evaluate,
+    "runs": runs.runs,
+    "show": runs.show,
+    "resume": runs.resume,
+    "delete": runs.delete,
+    "mcp": mcp.mcp,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,6 +53,14 @@ def _options(
     """A research agent that checks every sentence of its answer against the passage it cites."""
 
 
+def run(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="reflexion")
+    except ReflexionError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, SetupError) else 1)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -47,9 +69,6 @@ def main() -> None:
     # Importing LangChain makes a great many objects that never die; collecting less often saves time.
     gc.set_threshold(100_000)
     try:
-        app(prog_name="reflexion")
-    except ReflexionError as error:
-        say(f"Error: {error}")
-        sys.exit(2 if isinstance(error, SetupError) else 1)
+        run()
     finally:
         gc.freeze()

@@ -90,9 +90,7 @@ def run_job(
 
 
 def resume_command(record: "Record", job: "Job[Any]") -> str | None:
-    from reflexion.api.runs import RESUMABLE
-
-    if record.stop_reason not in RESUMABLE:
+    if not record.resumable:
         return None
     command, limits = f"reflexion resume {record.id}", job.budget.limits
     if record.stop_reason == "budget" and limits.max_cost is not None:

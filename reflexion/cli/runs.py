@@ -1,5 +1,6 @@
 """`reflexion runs`, `show`, `resume` and `delete`."""
 
+import shutil
 from datetime import datetime
 from typing import Any
 
@@ -10,8 +11,9 @@ from reflexion.cli.running import present, print_json, run_job, say
 
 def runs(as_json: flag.Json = False) -> None:
     """List the saved runs, newest first."""
-    from reflexion.api.runs import RESUMABLE, with_store
+    from reflexion.api.runs import with_store
     from reflexion.report.text import one_line
+    from reflexion.run import RESUMABLE
 
     summaries = with_store(lambda store: store.summaries())
     if as_json:
@@ -37,6 +39,8 @@ def show(run: flag.RunId, as_json: flag.Json = False, output: flag.Output = None
         check_output(output)
     record = load_record(run)
     present(record, as_json=as_json, show=_print_record, output=output)
+    for warning in record.warnings:
+        say(f"Warning: {warning}")
     if record.error:
         say(f"Error: {record.error}")
     say(f"Run {record.id}: {usage_line(record)}")
@@ -52,7 +56,8 @@ def resume(
     output: flag.Output = None,
 ) -> None:
     """Carry on a run that was cut short, paying for nothing twice."""
-    from reflexion.api.runs import RESUMABLE, load_saved, resume_job
+    from reflexion.api.runs import load_saved, resume_job
+    from reflexion.run import RESUMABLE
     from reflexion.settings import load_settings
 
     saved = load_saved(run)
@@ -74,11 +79,14 @@ def resume(
 
 
 def delete(run: flag.RunId) -> None:
-    """Delete a saved run and its checkpoints."""
+    """Delete a saved run with its checkpoints and pictures."""
     from reflexion.api.runs import with_store
+    from reflexion.reflection.loop import pictures_folder
+    from reflexion.settings import load_settings
 
     run_id = with_store(lambda store: store.resolve(run))
     with_store(lambda store: store.delete(run_id))
+    shutil.rmtree(pictures_folder(load_settings(), run_id), ignore_errors=True)
     say(f"Deleted run {run_id}.")
 
 

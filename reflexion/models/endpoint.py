@@ -133,6 +133,8 @@ class Endpoint:
         length = min(allowance, own_bound) if own_bound and own_bound > 0 else allowance
         # A stream completes cut-off JSON in silence, and can leave out the usage.
         changes: dict[str, Any] = {length_field: length, "disable_streaming": True}
+        if getattr(self.chat, "streaming", False):
+            changes["streaming"] = False
         if self.legacy_max_tokens:
             changes["extra_body"] = {"max_tokens": length}
         return self.chat.model_copy(update=changes)

@@ -8,27 +8,31 @@ from collections.abc import Callable
 from pathlib import Path
 
 from reflexion.errors import ReflexionError, SetupError
-from reflexion.run import Run
+from reflexion.refinement import Refinement
+from reflexion.run import Record, Run
 
 
-def _as_markdown(run: Run) -> str:
+def _as_markdown(run: Run | Refinement) -> str:
     from reflexion.report.markdown import markdown_report
+    from reflexion.report.refinement import refinement_markdown
 
-    return markdown_report(run)
+    return markdown_report(run) if isinstance(run, Run) else refinement_markdown(run)
 
 
-def _as_html(run: Run) -> str:
+def _as_html(run: Run | Refinement) -> str:
     from reflexion.report.html import html_report
 
+    if not isinstance(run, Run):
+        raise SetupError("A refine run has no page of citations. End the name in .md or .json.")
     return html_report(run)
 
 
-def _as_json(run: Run) -> str:
+def _as_json(run: Record) -> str:
     # Pydantic's own encoder refuses lone surrogates.
     return json.dumps(run.model_dump(), indent=2, ensure_ascii=False) + "\n"
 
 
-_FORMATS: dict[str, Callable[[Run], str]] = {
+_FORMATS: dict[str, Callable[[Run | Refinement], str]] = {
     ".md": _as_markdown,
     ".json": _as_json,
     ".html": _as_html,
@@ -46,7 +50,7 @@ def check_output(path: str | Path) -> None:
         raise SetupError(f"Cannot write {path}: {problem}.")
 
 
-def write_report(run: Run, path: str | Path) -> None:
+def write_report(run: Run | Refinement, path: str | Path) -> None:
     """Write the whole report or nothing, so that a failure leaves an earlier file as it was."""
     check_output(path)
     target = _target(path)

@@ -82,6 +82,13 @@ class Progress:
             self._stop()
             self._out.print(Text(f"Indexed {wording.count(total, 'file')}.", "dim"))
 
+    def _on_batch(self, event: Event) -> None:
+        done, total = event["done"], event["total"]
+        if self._may_animate:
+            self._animate("Answering", done, total)
+        elif done and (done == total or done % max(total // 20, 1) == 0):
+            self._out.print(Text(f"{done} of {total}", "dim"))
+
     def _on_step(self, event: Event) -> None:
         if activity := _STEPS.get(_text(event, "name")):
             self._open_round(event)

@@ -38,8 +38,16 @@ def open_parts(question: str, claims: Sequence[Claim], passages: Sequence[Passag
         for part in asked
         if not any(speaks_to(claim, part) for claim in standing)
         and not any(_has_shape(part, claim, question) for claim in spare)
+        and not any(_dates_an_event(part, claim) for claim in standing)
         and not any(asked_terms(part) & terms(c.quote) for one in spare for c in one.citations)
     ]
+
+
+def _dates_an_event(part: str, claim: Claim) -> bool:
+    """Whether a sentence about another part also says when, as in "Set up in 1987, it sold..."."""
+    return bool(
+        re.match(r"(?i)when\b", part) and re.match(r"(?!In )\w+( up)? in \d{4},", claim.text)
+    )
 
 
 def _bears_on(question: str, claims: Sequence[Claim], passages: Sequence[Passage]) -> bool:

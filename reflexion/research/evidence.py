@@ -16,6 +16,8 @@ from reflexion.run import Passage
 Weights = Mapping[str, float]
 
 _LEAST_EXCERPT = 200
+# Past the best two, a weaker passage only slows and misleads a small model.
+_WORTH_READING = 0.7
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class Excerpt:
     text: str
 
 
-def choose(state: State, chars: int) -> list[Excerpt]:
+def choose(state: State, chars: int, *, small: bool = False) -> list[Excerpt]:
     """The best passages, in order, within `chars` characters. No one takes more than its share."""
     pool = Pool(state)
     numbers = {passage.id: number for number, passage in enumerate(pool.passages, 1)}
     share = max(chars // 6, min(chars * 2 // 5, 600))
     excerpts: list[Excerpt] = []
-    for passage in pool.ranked():
+    for passage in pool.ranked(least=_WORTH_READING if small else -math.inf):
         if chars < _LEAST_EXCERPT and excerpts:
             break
         text = _trim(passage.text, pool.focus(passage), min(share, chars))
@@ -48,7 +50,9 @@ class Pool:
     def __init__(self, state: State) -> None:
         self.passages = passages_of(state)
         self.question = standalone(state["question"], state["conversation"])
-        self._terms = {p.id: terms(p.title) | terms(p.text) for p in self.passages}
+        self._terms = {
+            p.id: terms(f"{p.title} {p.section or ''}") | terms(p.text) for p in self.passages
+        }
         counts = Counter(term for found in self._terms.values() for term in found)
         self._rarity = {t: math.log(1 + len(self.passages) / n) for t, n in counts.items()}
         self.asked = self._weigh(terms(self.question))
@@ -58,7 +62,7 @@ class Pool:
         self._read_searches(state)
         self._read_checks(state)
 
-    def ranked(self) -> Iterator[Passage]:
+    def ranked(self, least: float = -math.inf) -> Iterator[Passage]:
         """Best first, where a passage gains by adding to, or being named by, those before it."""
         score = {p.id: self._own_score(p) for p in self.passages}
         remaining, uncovered = list(self.passages), dict(self.asked)
@@ -76,6 +80,8 @@ class Pool:
 
         while remaining:
             best = max(remaining, key=gain)
+            if taken.total() >= 2 and gain(best) < least:
+                return
             yield best
             remaining.remove(best)
             uncovered = {t: w for t, w in uncovered.items() if t not in self._terms[best.id]}
@@ -121,7 +127,7 @@ class Pool:
                 self._standing[found] = max(self._standing[found], weight / (1 + rank / 2))
                 if not search.get("lead"):
                     self._queries[found].add(search["query"])
-                elif rank == 0:
+                elif rank == 0 and (" " in search["query"] or search["query"].isupper()):
                     self._leads[found].append(search["query"])
 
     def _read_checks(self, state: State) -> None:
@@ -190,6 +196,8 @@ def as_text(excerpts: Iterable[Excerpt], *, small: bool) -> str:
     for excerpt in excerpts:
         passage = excerpt.passage
         title = one_line(strip_footnotes(passage.title or passage.source), 120)
+        if passage.section and passage.section != passage.title:
+            title += f": {one_line(strip_footnotes(passage.section), 80)}"
         dated = f" ({one_line(passage.date, 30)})" if passage.date else ""
         text = re.sub(r"\n\s*\n", "\n", inert(excerpt.text))
         # A small model that copies a double quote ends its JSON string early.

@@ -42,7 +42,12 @@ def parts(question: str) -> list[str]:
 
 def _clauses(sentence: str) -> list[str]:
     pieces = [piece.strip(" ,") for piece in _NEXT_CLAUSE.split(sentence)]
-    if len(pieces) > 1 and all(_ASKING.match(piece) for piece in pieces):
+    if len(pieces) > 1 and re.match(_WH, pieces[1]):
+        # In a list of questions, a comma alone parts the earlier ones.
+        pieces[:1] = re.split(rf", (?={_WH}\b)", pieces[0])
+    # In "the actor who was born here and who played the king", both describe one person.
+    describes = re.search(r"\w (who|which) .* and \1 ", sentence)
+    if len(pieces) > 1 and not describes and all(_ASKING.match(piece) for piece in pieces):
         return pieces
     two = _TWO_THINGS.fullmatch(sentence)
     if two and not re.search(r"\b(?:between|both|pros|of)\b", two["first"]):

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Any
 
+from reflexion.checking.text import sentence_spans
 from reflexion.errors import ContextOverflow
 from reflexion.limits import Meter
 from reflexion.models import Model
@@ -13,9 +14,9 @@ from reflexion.research.results import best_index, results_of
 from reflexion.research.state import Researcher, State
 from reflexion.schemas import AnswerQuestion, ReviseAnswer
 
-# About 2,000 tokens; and about 350 for a small model, whose time goes on reading the prompt.
+# About 2,000 tokens; and about 400 for a small model, whose time goes on reading the prompt.
 EVIDENCE_CHARS = 8000
-SMALL_EVIDENCE_CHARS = 1400
+SMALL_EVIDENCE_CHARS = 1700
 _LEAST_EVIDENCE_CHARS = 400
 
 
@@ -27,6 +28,8 @@ def evidence_budget(model: Model) -> int:
 
 
 async def draft(researcher: Researcher, state: State, meter: Meter) -> AnswerQuestion:
+    if researcher.question_only:
+        return AnswerQuestion.model_construct(answer="")
     messages = _prompt(researcher, state, "responder", persona=researcher.responder_persona)
     shape = None
     if researcher.model.small:
@@ -47,7 +50,7 @@ async def revise(
     """The revision, the ids of the passages shown for it, and the evidence budget that fitted."""
     small, chars = researcher.model.small, state["evidence_chars"]
     while True:
-        excerpts = evidence.choose(state, chars)
+        excerpts = evidence.choose(state, chars, small=small)
         messages = _prompt(
             researcher,
             state,
@@ -72,6 +75,8 @@ async def revise(
                 raise
             meter.warn("The prompt was too long for the model, so it was shown less evidence.")
         else:
+            if small:
+                revision.answer = _whole_sentences(revision.answer, researcher.words)
             return revision, [excerpt.passage.id for excerpt in excerpts], chars
 
 
@@ -98,8 +103,19 @@ def _small_shape(state: State, words: int) -> dict[str, dict[str, Any]]:
     short: dict[str, Any] = {"maxLength": 80}
     if asks_yes_or_no(state["question"]):
         short = {"enum": ["yes", "no"]}
+    return {"short_answer": short, "answer": {"minLength": 1, "maxLength": _most_chars(words)}}
+
+
+def _most_chars(words: int) -> int:
     # llama.cpp cannot build a grammar for a longer bound.
-    return {"short_answer": short, "answer": {"minLength": 1, "maxLength": min(words * 9, 1900)}}
+    return min(words * 6, 1900)
+
+
+def _whole_sentences(answer: str, words: int) -> str:
+    """`answer` without a last sentence that the bound cut short."""
+    spans = sentence_spans(answer)
+    was_cut = len(answer) >= _most_chars(words) - 1 and not answer.endswith(".")
+    return answer[: spans[-2][1]] if was_cut and len(spans) > 1 else answer
 
 
 def _best_answer(state: State) -> str:
