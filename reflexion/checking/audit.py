@@ -1,6 +1,7 @@
 """Checks a finished run again, from its own record alone."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -56,14 +57,14 @@ def audit(run: Run) -> Audit:
 def _answer_problems(run: Run) -> Iterator[Problem]:
     """Where the text that a reader sees is not what the claims record."""
     numbers = {reference.number for reference in run.references}
-    recorded = [(c.text, {citation.reference for citation in c.citations}) for c in run.claims]
+    recorded = [(_bare(c.text), {cited.reference for cited in c.citations}) for c in run.claims]
     shown = []
     for line in layout.parse(run.answer.splitlines()):
         for number in sorted(set(line.cited) - numbers):
             yield Problem(line.text, f"the marker [{number}] points to no reference")
         if len(line.cited) > sum(len(sentence.cited) for sentence in line.claims):
             yield Problem(line.text, "a marker stands on text that was never checked")
-        shown += [(sentence.text, set(sentence.cited)) for sentence in line.claims]
+        shown += [(_bare(sentence.text), set(sentence.cited)) for sentence in line.claims]
     for text, cited in shown:
         if cited and (text, cited) not in recorded:
             yield Problem(text, "it is shown as cited, but the run has no such check of it")
@@ -76,6 +77,11 @@ def _answer_problems(run: Run) -> Iterator[Problem]:
             and layout.marked(text, UNVERIFIED) not in run.answer
         ):
             yield Problem(text, f"it did not pass, but the answer does not mark it {UNVERIFIED}")
+
+
+def _bare(sentence: str) -> str:
+    """A dash reads as a bullet once `strict` has left out the sentence before it."""
+    return re.sub(r"^[-+*•>] ", "", sentence)
 
 
 def _citation_problems(claim: Claim, run: Run, passages: dict[str, Passage]) -> Iterator[str]:

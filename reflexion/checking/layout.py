@@ -12,7 +12,7 @@ _FENCE = re.compile(r"\s*(```|~~~|\$\$\s*$)")
 _HEADING = re.compile(r"\s*#{1,6}\s")
 _BOLD_LINE = re.compile(r"\s*(\*\*|__)[^*_.]+\1:?\s*")
 _RULE = re.compile(r"[\s|:]*[-=][-=\s|:]*")
-_CLOSING = re.compile(r"[.!?…。！？:;,]+[\"'”’»)*_]*$")
+_CLOSING = re.compile(r"[ \t]{0,9}[.!?…。！？:;,]+[\"'”’»)*_]*$")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no|ja|nein|oui|non|sí)\W*", re.IGNORECASE)
 _SOURCES = (
     r"(?:sources?|passages?|documents?|evidence|context|files?|texts?|excerpts?|memos?"

@@ -1,6 +1,5 @@
 """The checker that needs no model: it compares words, numbers, names and negation."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ RELATED = 1 / 3
 NEAR = 4
 # In names, numbers and words. Comparing takes time that grows with the square of this.
 LONGEST_CLAIM = 150
+_NO_QUOTES = str.maketrans("", "", " \"'“”‘’")
 NOTHING = Finding("unsupported", "no passage says this")
 
 
@@ -171,7 +171,7 @@ def assess(text: str, group: Sequence[Passage], question: str = "") -> Finding:
 
 def _is_verbatim(claim: Reading, sentence: Sentence) -> bool:
     def letters(reading: Reading) -> str:
-        return re.sub(r"[\s\"'“”‘’]", "", fold(reading.text)).rstrip(".!。")
+        return fold(reading.text).translate(_NO_QUOTES).rstrip(".!。")
 
     same_words = claim.stems == sentence.reading.stems
     return same_words and letters(claim) == letters(sentence.reading) != ""

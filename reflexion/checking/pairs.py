@@ -6,6 +6,7 @@ from typing import Any
 
 from reflexion.checking.base import Checker, Statement
 from reflexion.checking.markers import take_markers
+from reflexion.checking.reading import read
 from reflexion.checking.text import sentence_spans
 from reflexion.errors import SetupError
 from reflexion.files import Row, read_rows
@@ -51,7 +52,8 @@ def _as_pair(row: Row, path: Path) -> Pair:
 def statements_of(pair: Pair) -> tuple[list[Statement], list[Passage]]:
     passages = [Passage(text=text) for text in pair.evidence]
     text = take_markers(pair.claim)[0]
-    sentences = [text[start:end] for start, end in sentence_spans(text)] or [text]
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    sentences = [said for said in sentences if read(said).items] or [text]
     return [Statement(said, pair.question, tuple(passages)) for said in sentences], passages
 
 

@@ -203,9 +203,11 @@ def _excerpt(reading: Reading, item: Item) -> str:
 
 def restated(claim: Reading, chosen: Sequence[Sentence]) -> set[Item]:
     """The words that the evidence gives as their negated opposite: "closed" for "not open"."""
+    denying = [s for s in chosen if any(other.negated for other in s.reading.items)]
     return {
         item
         for item in claim.of("word")
         for sentence in chosen
+        if item.negated or sentence in denying
         if any(other.negated != item.negated for other in _contraries(item, sentence.reading))
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reflexion.checking.text import CJK
+from reflexion.checking.text import CJK, is_unspaced
 from reflexion.checking.units import (
     MONTHS,
     NUMBER_WORDS,
@@ -102,7 +102,8 @@ def find_quantities(text: str, *, decimal_comma: bool = False) -> list[Quantity]
         at = opener.start()
         if (found and at < found[-1].end) or not (opener[0].isdecimal() or opener[0] in _OPENERS):
             continue
-        if at and re.match(_LETTER, lower[at - 1]) and not _CURRENCY.search(lower[:at]):
+        inside_word = at and lower[at - 1].isalpha() and not is_unspaced(lower[at - 1])
+        if inside_word and not _CURRENCY.search(lower, max(at - 4, 0), at):
             continue
         found += (
             _fraction(lower, at)

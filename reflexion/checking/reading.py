@@ -1,6 +1,7 @@
 """Reads a sentence as a row of names, numbers and words, each with its place in the grammar."""
 
 import functools
+import html
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,6 +16,7 @@ from reflexion.checking.text import (
     CJK,
     character_pairs,
     fold,
+    is_unspaced,
     language,
     name_spans,
     stem,
@@ -25,7 +27,6 @@ from reflexion.checking.text import (
 Kind = Literal["name", "number", "word"]
 
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+|[,;:()|—，；、]| [–-] ")
-_UNSPACED = re.compile(rf"[{CJK}]")
 _UNSPACED_NEGATION = re.compile("不|没|沒|未|无|ない|ません|않")
 _NO_NEGATION = re.compile(
     r"\b(?:not (?:only|just|merely)|or not|no doubt|no(?=\.? ?\d)|not(?=[^,;]* until\b))\b", re.I
@@ -52,7 +53,7 @@ _SYNONYMS = _kinship([*words.SYNONYMS, *words.PLACES])
 _PLACES = _kinship(words.PLACES)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Item:
     """`glue` holds the function words since the item before; `place` grows with distance."""
 
@@ -136,7 +137,7 @@ def read(sentence: str) -> Reading:
 
 def _tidied(sentence: str) -> str:
     text = unicodedata.normalize("NFKC", strip_footnotes(sentence))
-    text = _MARKUP.sub("", text)
+    text = _MARKUP.sub("", html.unescape(text))
     text = without_addresses(text) if "/" in text else text
     text = " ".join(re.sub(r"[*`\u00ad\u200b]|^\s*(?:[#>•-]+|\d\d?[.)])\s", "", text).split())
     text = _CONTRACTION.sub(lambda short: f"{short[1] or 'can'} not", text)
@@ -156,14 +157,14 @@ def _pieces(text: str, tongue: str | None) -> Iterator[tuple[int, Kind, str, Qua
     for quantity in quantities:
         rest = _blanked(rest, quantity.start, quantity.end, " ")
     for token in _TOKEN.finditer(rest):
-        if not _UNSPACED.match(token[0]):
+        if not is_unspaced(token[0]):
             found.append((token.start(), "word", token[0], None))
             continue
         for part in _UNSPACED_NEGATION.sub(" not ", token[0]).split():
             pairs = [part] if part == "not" else character_pairs(part)
             found += [(token.start(), "word", pair, None) for pair in pairs]
     found.sort(key=lambda piece: piece[0])
-    return (piece for piece in found if fold(piece[2]))
+    return (piece for piece in found if piece[2].isascii() or fold(piece[2]))
 
 
 def _blanked(text: str, start: int, end: int, filler: str) -> str:
@@ -192,6 +193,8 @@ def is_spelling(one: str, other: str) -> bool:
 
 def same_name(one: Item, other: Item) -> bool:
     """Whether either name is the other, a shorter form of it, or its initials."""
+    if _openings(one.stems).isdisjoint(_openings(other.stems)):
+        return abbreviates(one, other) or abbreviates(other, one)
     return any(
         all(any(is_spelling(part, whole) for whole in b.stems) for part in a.stems)
         or abbreviates(a, b)
@@ -199,10 +202,16 @@ def same_name(one: Item, other: Item) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=4096)
+def _openings(stems: tuple[str, ...]) -> frozenset[str]:
+    """Two spellings of a name share one of these, which rules out most pairs at once."""
+    return frozenset(kin[:4] for part in stems for kin in _PLACES.get(part, (part,)))
+
+
 def abbreviates(short: Item, long: Item) -> bool:
-    initials = "".join(part[0] for part in long.stems)
-    if len(initials) < 2 or len(short.stems) != 1:
+    if len(long.stems) < 2 or len(short.stems) != 1:
         return False
+    initials = "".join(part[0] for part in long.stems)
     letters = fold(short.text).replace(".", "")
     # "American" stands for the United States through "US".
     return (short.text.isupper() and letters == initials) or initials in _PLACES.get(

@@ -15,6 +15,9 @@ Span = tuple[int, int]
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _TERM = re.compile(rf"[{CJK}]+|\d+(?:[.,]\d+)*|[^\W\d_{CJK}][^\W_{CJK}]*")
 _UNSPACED = re.compile(rf"[{CJK}]")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_LATIN = re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]")
+_BEYOND_LATIN = re.compile(r"[^\W\d_\0-ɏ]")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FOOTNOTE = re.compile(
@@ -32,6 +35,7 @@ _MISSED_STOP = re.compile(r"\. (?=[A-Z])(?:(?<= May\. )|(?<= (?:art|ill|min)\. )
 _NAME_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:[-'’][^\W_]{2,})*|&")
 _COMMON_ENDING = re.compile(r"...(?:ly|ing|ed|[st]ions?|ments?|ists|ers|ors|ity|ness|ous|ive)$")
 _VARIABLES = "arr|argv|args|array|buf|df|foo|items|list|lst|nums|vec|xs"
+_ANY_FUNCTION_WORD = frozenset[str]().union(*words.FUNCTION_WORDS.values())
 _SHORT_LINE = 50
 
 _stemmer = (
@@ -62,11 +66,16 @@ def terms(text: str) -> frozenset[str]:
     for word in set(_TERM.findall(folded)) - stop_words(language(text)):
         if word[0].isdigit():
             found.add(word.replace(",", ""))
-        elif word.isascii() or not _UNSPACED.match(word):
+        elif not is_unspaced(word):
             found.add(stem(word))
         else:
             found.update(character_pairs(word))
     return frozenset(found)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text opens in a script that puts no spaces between words."""
+    return not text.isascii() and bool(_UNSPACED.match(text))
 
 
 def character_pairs(run: str) -> list[str]:
@@ -172,11 +181,15 @@ def name_spans(sentence: str) -> list[Span]:
     reach = -1  # Where the current name, or a word that may join it to more, ends.
     previous, previous_end = "", 0
     for match in _NAME_WORD.finditer(sentence):
-        word, gap = match[0], sentence[previous_end : match.start()]
+        word = match[0]
+        if word.islower() and word not in words.NAME_JOINERS:
+            previous, previous_end = word, match.end()
+            continue
+        gap = sentence[previous_end : match.start()]
         folded = fold(word)
         abbreviated = len(previous) == 1 or previous in ("dr", "mr", "mrs", "st", "prof")
         joined = reach == previous_end and (gap.isspace() or (abbreviated and gap == ". "))
-        opens = not previous or bool(re.search(r"[:|\"“]", gap))
+        opens = not previous or (gap != " " and any(mark in gap for mark in ':|"“'))
         capital = word[0].isupper() or (word[0].isalpha() and word[1:2].isupper())
         if capital and (word.isupper() and len(word) > 1):
             is_name = True
@@ -206,20 +219,17 @@ def _looks_common(word: str) -> bool:
 def language(text: str) -> str | None:
     """A language code, the name of a script other than Latin, or None if the text gives no sign."""
     sample = text[:400]
-    if not sample.isascii():
-        scripts = Counter(
-            "LATIN" if letter.isascii() else unicodedata.name(letter, "?").split()[0]
-            for letter in sample
-            if letter.isalpha()
-        )
-        latin = scripts.pop("LATIN", 0)
+    if not sample.isascii() and (others := _BEYOND_LATIN.findall(sample)):
+        scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in others)
+        latin = len(_LATIN.findall(sample)) + scripts.pop("LATIN", 0)
         # One character of an unspaced script says as much as three letters.
         if scripts and scripts.total() + 2 * len(_UNSPACED.findall(sample)) > latin:
             has_kana = scripts["HIRAGANA"] + scripts["KATAKANA"] > 1
             return "ja" if has_kana else scripts.most_common(1)[0][0].lower()
     # Capitalised words are left out, lest "Los Angeles" or "van Gogh" count as a language.
-    first, *rest = re.findall(r"[^\W\d_]+", sample) or [""]
-    seen = {fold(first), *(fold(word) for word in rest if word.islower())}
+    first, *rest = _LETTERS.findall(sample) or [""]
+    seen = set(fold(" ".join([first, *filter(str.islower, rest)])).split())
+    seen &= _ANY_FUNCTION_WORD
     counts = {code: len(seen & common) for code, common in words.FUNCTION_WORDS.items()}
     best = max(counts, key=lambda code: counts[code])
     if best == "en":

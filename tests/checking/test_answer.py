@@ -31,9 +31,9 @@ def test_a_true_sentence_gets_the_right_passage_whatever_it_cites(marker):
     assert [reference.source for reference in checked.references] == ["https://site.example/1"]
 
 
-@pytest.mark.parametrize("markers", ["[1][2]", "[1, 2]", "[1-2]", "[1]–[2]", "[1], [2]", ""])
+@pytest.mark.parametrize("markers", [" [1][2]", " [1, 2]", " [1-2]", " [1]–[2]", "[1], [2]", ""])
 def test_one_sentence_may_rest_on_two_passages(markers):
-    checked = check(f"Acme was founded in 1987 and runs 19 laboratories {markers}.", FOUNDED, LABS)
+    checked = check(f"Acme was founded in 1987 and runs 19 laboratories{markers}.", FOUNDED, LABS)
     assert checked.answer.endswith(" [1][2].")
     assert {citation.quote for citation in checked.claims[0].citations} == {FOUNDED, LABS}
 
@@ -205,7 +205,13 @@ def test_each_quote_is_in_its_passage_and_each_marker_resolves(answer, sources, 
     assert shown == {citation.reference for citation in citations}
 
 
-@given(st.lists(st.sampled_from([*FACTS, "Acme has 29 laboratories [2].", "\n\n-", "Yes,"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*FACTS, "Acme has 29 laboratories [2].", "\n\n-", "-", "Yes,", "It is not open !"]
+        )
+    )
+)
 def test_an_untouched_run_passes_its_audit(sentences):
     assert audit(run_of(" ".join(sentences), *FACTS)).problems == []
 
