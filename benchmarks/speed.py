@@ -36,7 +36,7 @@ def sentence(chance: random.Random) -> str:
 
 
 class SlowServices(Services):
-    """Each reply takes WAIT seconds. A revision copies 250 words of the evidence that it is shown."""
+    """Each reply takes WAIT seconds. A revision copies 250 words of the evidence it is shown."""
 
     def __init__(self) -> None:
         super().__init__()

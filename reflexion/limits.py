@@ -134,7 +134,7 @@ class Meter:
             raise
 
     async def retrying(self, request: Callable[[], Awaitable[T]], attempts: int = ATTEMPTS) -> T:
-        """Make a request in its turn, again after each retryable ServiceError, until the deadline."""
+        """Make a request in its turn, and again after a retryable fault, until the deadline."""
         async with self.until_deadline():
             async for attempt in stamina.retry_context(
                 on=self._backoff, attempts=attempts, timeout=None, wait_initial=0.4, wait_jitter=0.2
@@ -144,7 +144,7 @@ class Meter:
                     result = await request()
         return result
 
-    def _backoff(self, error: Exception) -> bool | float:
+    def _backoff(self, error: BaseException) -> bool | float:
         if not isinstance(error, ServiceError) or not error.retryable:
             return False
         if not error.retry_after:

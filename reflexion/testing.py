@@ -32,7 +32,8 @@ class ScriptedModel(BaseChatModel):
     model_name: str = "scripted"
 
     def __init__(self, replies: Iterable[Any], **fields: Any) -> None:
-        super().__init__(replies=list(replies), **fields)
+        fields["replies"] = list(replies)
+        super().__init__(**fields)
         if not self.replies:
             raise ValueError("A ScriptedModel needs at least one reply.")
 

@@ -45,7 +45,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class Loopback:
-    """Serves `respond(request)`, which returns a Reply or just its body. Use as a context manager."""
+    """Serves `respond(request)`, which returns a Reply or just its body. A context manager."""
 
     def __init__(self, respond):
         self.respond = respond

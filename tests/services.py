@@ -176,3 +176,8 @@ def improving(body):
     if "Not supported" in prompt_of(body):
         return reply(f"{TRUE} {DESIGNER}", short_answer="1931")
     return reply(f"{TRUE} Its main span is 99 metres long.", ["Orlen Bridge span"])
+
+
+def every_criterion_met(body):
+    criteria = body["tools"][0]["function"]["parameters"]["properties"]
+    return {name: {"reason": "It is so.", "met": True} for name in criteria}

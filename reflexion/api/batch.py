@@ -73,7 +73,7 @@ def _table_rows(path: Path) -> list[_Row]:
         return [(line, _unquoted(text), "", None) for line, text, *_ in _text_rows(path)]
     if rows and not set(names) & set(_COLUMNS):
         raise SetupError(
-            f'{path} has no "question" column. Name one so; it has: {", ".join(names[:8]) or "none"}.'
+            f'{path} has no "question" column. Give that name to one of: {", ".join(names[:8])}.'
         )
 
     def cell(values: Mapping[str, Any], columns: Iterable[str]) -> str:

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from reflexion.api.research import job_for, required_question
+from reflexion.aio import in_thread
+from reflexion.api.research import job_for, required_question, sources_of
 from reflexion.api.running import execute
 from reflexion.errors import RunError, SetupError
 from reflexion.events import Event
@@ -32,7 +34,11 @@ def build_server(
         events: asyncio.Queue[Any] = asyncio.Queue()
         relay = asyncio.create_task(_report(events, context))
         try:
-            job = job_for(researcher, required_question(question), options, events.put_nowait)
+            question, current = required_question(question), researcher
+            if options.get("docs"):
+                # The server outlives edits to the documents, and reopening their index is quick.
+                current = replace(current, sources=await in_thread(sources_of, options, settings))
+            job = job_for(current, question, options, events.put_nowait)
             # A task of its own, so that a client's cancellation leaves the run time to save itself.
             run = await asyncio.create_task(execute(job, settings, save=True))
         except SetupError as error:

@@ -1,6 +1,5 @@
 """Do any task, and rewrite the work until its critics pass it."""
 
-import difflib
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
@@ -8,15 +7,13 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from reflexion.aio import in_thread, run_sync
-from reflexion.api.running import execute, storable_options
+from reflexion.api.running import checked_keywords, execute, limits_of, prompts_of, storable_options
 from reflexion.driver import Budget, Job, State
 from reflexion.errors import SetupError
 from reflexion.events import Listener, ignore
-from reflexion.limits import Limits
 from reflexion.models import open_model
 from reflexion.models.replies import storable
 from reflexion.models.usage import parse_price
-from reflexion.prompts import Prompts
 from reflexion.refinement import Refinement
 from reflexion.reflection.critics import Critic, choose_critics
 from reflexion.reflection.loop import (
@@ -61,7 +58,7 @@ def refine(
     list of them. A limit ends the run with its best answer; a fault raises RunError with it.
     """
     settings = load_settings()
-    job = refine_job(task, _checked_keywords(options), settings, on_event or ignore)
+    job = refine_job(task, checked_keywords(options, Options), settings, on_event or ignore)
     return run_sync(execute(job, settings, save=save))
 
 
@@ -70,7 +67,7 @@ async def arefine(
 ) -> Refinement:
     """`refine`, for async callers."""
     settings = load_settings()
-    given = _checked_keywords(options)
+    given = checked_keywords(options, Options)
     job = await in_thread(refine_job, task, given, settings, on_event or ignore)
     return await execute(job, settings, save=save)
 
@@ -87,14 +84,10 @@ def refine_job(
         raise SetupError('The task is empty. Give one, as in: reflexion refine "Write a haiku"')
     # What is quick to refuse is checked before a model is fetched.
     get = options.get
-    limits = Limits(get("max_cost"), get("max_tokens"), get("deadline"))
+    limits = limits_of(options)
     rounds = MAX_ITERATIONS if get("max_iterations") is None else options["max_iterations"]
     check_rounds(rounds, "--max-iterations")
-    prompts = (
-        Prompts(options["prompt_texts"])
-        if "prompt_texts" in options
-        else Prompts.from_folder(get("prompts"))
-    )
+    prompts = prompts_of(options)
     files = {key: get(key) for key in _FILES}
     critics = choose_critics(get("critic"), no_sandbox=bool(get("no_sandbox")), **files)
     model = open_model(
@@ -144,10 +137,3 @@ def _with_model(
     critic = copy(critic)
     critic.model = open_model(model, settings, max_cost=options.get("max_cost"))
     return critic
-
-
-def _checked_keywords(options: Mapping[str, Any]) -> Mapping[str, Any]:
-    for name in options.keys() - Options.__annotations__.keys():
-        nearest = difflib.get_close_matches(name, Options.__annotations__, n=1, cutoff=0)
-        raise TypeError(f"There is no option {name!r}. Did you mean {nearest[0]!r}?")
-    return options

@@ -1,6 +1,5 @@
 """Ask a question, or build the research graph for a graph of your own."""
 
-import difflib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -8,13 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from reflexion.aio import in_thread, run_sync
-from reflexion.api.running import execute, storable_options
+from reflexion.api.running import checked_keywords, execute, limits_of, prompts_of, storable_options
 from reflexion.api.runs import load_run
 from reflexion.checking import open_checker
 from reflexion.driver import Budget, Job
 from reflexion.errors import RunError, SetupError
 from reflexion.events import Listener, ignore
-from reflexion.limits import Limits
 from reflexion.models import open_model
 from reflexion.prompts import Prompts
 from reflexion.report.export import check_output, write_report
@@ -23,7 +21,7 @@ from reflexion.research.graph import build_graph
 from reflexion.research.nodes import Nodes
 from reflexion.research.state import Researcher
 from reflexion.run import Run, new_id, now
-from reflexion.search import open_sources
+from reflexion.search import Sources, open_sources
 from reflexion.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -76,7 +74,7 @@ def ask(
     `resume`. A limit ends the run with its best answer; a fault raises RunError, which holds it.
     """
     settings = load_settings()
-    given = {**checked_keywords(options), "follow_up": follow_up, "review": review}
+    given = {**checked_keywords(options, Options), "follow_up": follow_up, "review": review}
     job = _job_with_output(question, given, settings, on_event or ignore, output)
     return run_sync(_finish(job, settings, save, output))
 
@@ -93,7 +91,7 @@ async def aask(
 ) -> Run:
     """`ask`, for async callers."""
     settings = load_settings()
-    given = {**checked_keywords(options), "follow_up": follow_up, "review": review}
+    given = {**checked_keywords(options, Options), "follow_up": follow_up, "review": review}
     job = await in_thread(_job_with_output, question, given, settings, on_event or ignore, output)
     return await _finish(job, settings, save, output)
 
@@ -105,15 +103,10 @@ def research_graph(
 
     It reads `messages` and adds one plain message. The whole Run, as a dict, is under `research`.
     """
-    researcher = open_researcher({**checked_keywords(options), "review": review}, load_settings())
+    researcher = open_researcher(
+        {**checked_keywords(options, Options), "review": review}, load_settings()
+    )
     return build_graph(Nodes(researcher)).compile(name="research")
-
-
-def checked_keywords(options: Mapping[str, Any]) -> Mapping[str, Any]:
-    for name in options.keys() - Options.__annotations__.keys():
-        nearest = difflib.get_close_matches(name, Options.__annotations__, n=1, cutoff=0)
-        raise TypeError(f"There is no option {name!r}. Did you mean {nearest[0]!r}?")
-    return options
 
 
 def open_researcher(
@@ -121,25 +114,14 @@ def open_researcher(
 ) -> Researcher:
     """What is quick to refuse is checked before a model is fetched."""
     get = options.get
-    limits = Limits(get("max_cost"), get("max_tokens"), get("deadline"))
+    limits = limits_of(options)
     for name, most in _MOST.items():
         if (value := get(name)) is not None and not (isinstance(value, int) and 1 <= value <= most):
             flag = "--" + name.replace("_", "-")
             raise SetupError(f"{flag} is {value}. Give a whole number from 1 to {most:,}.")
-    prompts = (
-        Prompts(options["prompt_texts"])
-        if "prompt_texts" in options
-        else Prompts.from_folder(get("prompts"))
-    )
+    prompts = prompts_of(options)
     responder, revisor = _personas(get("persona"), prompts)
-    sources = open_sources(
-        get("search") or None,
-        get("docs") or (),
-        allow_domains=_as_list(get("allow_domain")),
-        block_domains=_as_list(get("block_domain")),
-        settings=settings,
-        on_event=on_event,
-    )
+    sources = sources_of(options, settings, on_event)
     model = open_model(
         get("model"), settings, price=get("price"), max_cost=limits.max_cost, on_event=on_event
     )
@@ -156,6 +138,19 @@ def open_researcher(
         strict=bool(get("strict")),
         review=bool(get("review")),
         limits=limits,
+    )
+
+
+def sources_of(
+    options: Mapping[str, Any], settings: Settings, on_event: Listener = ignore
+) -> Sources:
+    return open_sources(
+        options.get("search") or None,
+        options.get("docs") or (),
+        allow_domains=_as_list(options.get("allow_domain")),
+        block_domains=_as_list(options.get("block_domain")),
+        settings=settings,
+        on_event=on_event,
     )
 
 
@@ -206,6 +201,9 @@ def job_for(
         model=researcher.model.name,
         checker=researcher.checker.name,
     )
+    # A judge remembers what it was shown, which must not carry over to another question.
+    checker = open_checker(blank.checker, researcher.model, researcher.prompts)
+    researcher = replace(researcher, checker=checker)
     turns = [("user", question)]
     if before:
         turns = [("user", before.question), ("assistant", before.answer), *turns]

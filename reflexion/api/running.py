@@ -1,12 +1,16 @@
-"""What `ask` and `refine` share: saving a job, and the options that a resume will need."""
+"""What `ask` and `refine` share: reading their options, and saving them with a job."""
 
+import difflib
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from reflexion.driver import Job, R
 from reflexion.errors import SetupError
+from reflexion.limits import Limits
+from reflexion.prompts import Prompts
 from reflexion.settings import Settings
 from reflexion.store import open_store
 
@@ -21,12 +25,34 @@ async def execute(job: Job[R], settings: Settings, *, save: bool) -> R:
         return await job.run(store)
 
 
+def checked_keywords(options: Mapping[str, Any], known: type) -> Mapping[str, Any]:
+    """`options`, if the TypedDict `known` has each of them."""
+    for name in options.keys() - known.__annotations__.keys():
+        nearest = difflib.get_close_matches(name, known.__annotations__, n=1, cutoff=0)
+        raise TypeError(f"There is no option {name!r}. Did you mean {nearest[0]!r}?")
+    return options
+
+
+def limits_of(options: Mapping[str, Any]) -> Limits:
+    return Limits(options.get("max_cost"), options.get("max_tokens"), options.get("deadline"))
+
+
+def prompts_of(options: Mapping[str, Any]) -> Prompts:
+    """A resumed run has the texts that it began with, whatever became of their folder."""
+    if "prompt_texts" in options:
+        return Prompts(options["prompt_texts"])
+    return Prompts.from_folder(options.get("prompts"))
+
+
 def storable_options(options: Mapping[str, Any], path_keys: Collection[str]) -> dict[str, Any]:
     """`options` as JSON, with paths made absolute so that a resume works from any folder."""
 
     def stored(value: Any, is_path: bool) -> Any:
         if isinstance(value, os.PathLike) or (is_path and isinstance(value, str)):
             return str(Path(value).expanduser().absolute())
+        if isinstance(value, str) and re.fullmatch(r"local:.*\.gguf", value):
+            weights = Path(value.removeprefix("local:")).expanduser()
+            return f"local:{weights.absolute()}" if weights.is_file() else value
         if isinstance(value, list | tuple):
             items = [stored(item, is_path) for item in value]
             return NOT_SAVED if NOT_SAVED in items else items

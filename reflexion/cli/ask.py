@@ -1,16 +1,13 @@
 """`reflexion ask`."""
 
-import sys
 from typing import Annotated, Any
 
 import typer
 
 from reflexion.cli import options as flag
 from reflexion.cli.review import terminal_reviewer
-from reflexion.cli.running import run_job
+from reflexion.cli.running import run_job, text_or_input
 from reflexion.errors import SetupError
-
-_MOST_INPUT_BYTES = 1_000_000
 
 
 def ask(
@@ -47,7 +44,7 @@ def ask(
     flags = dict(locals())
     if review and question in (None, "-"):
         raise SetupError("--review reads standard input, so give the question as an argument.")
-    text = _piped_question(question) if question in (None, "-") else str(question)
+    text = text_or_input(question)
 
     from reflexion.api.research import research_job
     from reflexion.report.terminal import print_run
@@ -59,11 +56,3 @@ def ask(
         return research_job(text, options, load_settings(), progress)
 
     run_job(make_job, as_json=as_json, show=print_run, output=output)
-
-
-def _piped_question(argument: str | None) -> str:
-    from reflexion.files import decode
-
-    if sys.stdin is None or (argument is None and sys.stdin.isatty()):
-        return ""
-    return decode(sys.stdin.buffer.read(_MOST_INPUT_BYTES))

@@ -1,15 +1,12 @@
 """`reflexion refine`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from reflexion.cli import options as flag
-from reflexion.cli.running import run_job
-
-_MOST_INPUT_BYTES = 1_000_000
+from reflexion.cli.running import run_job, text_or_input
 
 
 def _option(name: str, metavar: str | None, help: str) -> Any:
@@ -53,12 +50,10 @@ def refine(
     flags = dict(locals())
 
     from reflexion.api.refine import Options, refine_job
-    from reflexion.files import decode
     from reflexion.report.refinement import print_refinement
     from reflexion.settings import load_settings
 
-    if task == "-":
-        task = decode(sys.stdin.buffer.read(_MOST_INPUT_BYTES)) if sys.stdin else ""
+    task = text_or_input(task)
     options = {name: flags[name] for name in Options.__annotations__}
     run_job(
         lambda progress: refine_job(task, options, load_settings(), progress),

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reflexion.driver import Job
     from reflexion.run import Record
 
+_MOST_INPUT_BYTES = 1_000_000
+
 
 def say(message: str) -> None:
     """One line on standard error."""
@@ -28,6 +30,20 @@ def say(message: str) -> None:
 def print_json(value: Any) -> None:
     # ASCII, so that no console's encoding can damage it.
     print(json.dumps(value, indent=2))
+
+
+def text_or_input(argument: str | None) -> str:
+    """The argument, or standard input if it is `-`, or is absent and something is piped in."""
+    from reflexion.files import decode
+
+    if argument not in (None, "-"):
+        return str(argument)
+    if sys.stdin is None or (argument is None and sys.stdin.isatty()):
+        return ""
+    piped = sys.stdin.buffer.read(_MOST_INPUT_BYTES + 1)
+    if len(piped) > _MOST_INPUT_BYTES:
+        raise SetupError("Standard input holds over 1 MB. Shorten it; give documents as files.")
+    return decode(piped)
 
 
 def stop_on_sigterm() -> None:

@@ -1,6 +1,5 @@
 """What an evaluation runs and compares, worked out from its options with no model opened."""
 
-import difflib
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 
 from reflexion.api.refine import Options as RefineOptions
 from reflexion.api.research import Options as ResearchOptions
+from reflexion.api.running import checked_keywords
 from reflexion.errors import SetupError
 from reflexion.prompts import Prompts
 from reflexion.reflection.critics import Critic, choose_critics
@@ -72,9 +72,7 @@ class Plan(BaseModel):
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """`options` without those left at their defaults."""
-    for name in options.keys() - Options.__annotations__.keys():
-        nearest = difflib.get_close_matches(name, Options.__annotations__, n=1, cutoff=0)
-        raise TypeError(f"There is no option {name!r}. Did you mean {nearest[0]!r}?")
+    checked_keywords(options, Options)
 
     def is_default(name: str, value: Any) -> bool:
         empty = isinstance(value, list | tuple) and not value

@@ -63,6 +63,8 @@ def _start(weights: Path, threads: int) -> tuple[Any, str]:
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
     params.n_ctx, params.n_parallel, params.cache_ram_mib = CONTEXT_TOKENS, 1, 1024
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    # On a CPU, flash attention writes a quarter slower.
+    params.flash_attn_type = 0
     params.verbosity, params.warmup = -1, False
     try:
         return xllamacpp.Server(params), key

@@ -28,6 +28,8 @@ from reflexion.settings import Settings
 
 MAX_ITERATIONS = 4
 _REPLY_TOKENS, _SMALL_REPLY_TOKENS = 4000, 400
+# A small model whose query runs longer than this is repeating itself.
+_SMALL_QUERY_TOKENS = 120
 _FEEDBACK_CHARACTERS, _SMALL_FEEDBACK_CHARACTERS = 8000, 700
 _EARLIER_CHARACTERS = 400
 
@@ -134,7 +136,10 @@ class Loop:
             earlier_feedback=[clipped(fault, _EARLIER_CHARACTERS) for fault in earlier[-3:]],
             small=small,
         )
-        return await self.model.text(messages, meter, max_tokens=reply_tokens(self.model))
+        most = reply_tokens(self.model)
+        if small and any(critic.name == "sql" for critic in self.critics):
+            most = _SMALL_QUERY_TOKENS
+        return await self.model.text(messages, meter, max_tokens=most)
 
     def _same_as(self, draft: str, rounds: Sequence[Attempt]) -> Attempt | None:
         def subjects(text: str) -> list[str]:

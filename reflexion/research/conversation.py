@@ -40,7 +40,7 @@ def read_question(messages: Sequence[AnyMessage]) -> tuple[str, str]:
 
 
 def reply_messages(messages: Sequence[AnyMessage], run: Run) -> list[AnyMessage]:
-    """The answer, after a reply to each open tool call: without those, the next request is a 400."""
+    """The answer, after a reply to each open tool call: without those, the next request fails."""
     history = list(messages)
     answered = set()
     while history and isinstance(last := history[-1], ToolMessage):

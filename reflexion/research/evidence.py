@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 from reflexion.checking.text import fold, sentence_spans, strip_footnotes, terms
 from reflexion.report.text import one_line, plain
@@ -57,6 +58,7 @@ class Pool:
         self._rarity = {t: math.log(1 + len(self.passages) / n) for t, n in counts.items()}
         self.asked = self._weigh(terms(self.question))
         self._queries: dict[str, set[str]] = defaultdict(set)
+        self._context: set[tuple[str, str]] = set()
         self._leads: dict[str, list[str]] = defaultdict(list)
         self._standing: dict[str, float] = defaultdict(float)
         self._read_searches(state)
@@ -97,9 +99,9 @@ class Pool:
         return self._standing[passage.id] + 0.5 * self._share(self.asked, passage) + 0.5 * named
 
     def _link(self, first: Passage, second: Passage) -> float:
-        """How plainly `second` is about something that `first` brings up."""
+        """How plainly `second` carries on from `first`, or is about something that it brings up."""
         if first.title == second.title:
-            return 0.0
+            return float(first.source == second.source and (first.id, second.id) in self._context)
         name = subject(second)
         if mentions(first.text, name) and not terms(name) <= terms(first.title):
             return 1.0
@@ -122,12 +124,15 @@ class Pool:
         """A backend knows meanings that shared words miss, so its ranking counts too."""
         for search in state["searches"]:
             is_new = search["round"] == len(state["rounds"])
-            weight = 0.1 if search.get("lead") else 0.4 if is_new else 0.3
+            is_long_shot = search.get("lead") or search.get("guess")
+            weight = 0.1 if is_long_shot else 0.4 if is_new else 0.3
+            # A search ends with the passages that follow its best hits in their documents.
+            self._context.update(product(search["passages"][:2], search["passages"][1:][-2:]))
             for rank, found in enumerate(search["passages"]):
                 self._standing[found] = max(self._standing[found], weight / (1 + rank / 2))
-                if not search.get("lead"):
+                if not is_long_shot:
                     self._queries[found].add(search["query"])
-                elif rank == 0 and (" " in search["query"] or search["query"].isupper()):
+                elif rank == 0 and search.get("lead") and _is_distinctive(search["query"]):
                     self._leads[found].append(search["query"])
 
     def _read_checks(self, state: State) -> None:
@@ -146,6 +151,11 @@ class Pool:
 def subject(passage: Passage) -> str:
     """The title, less a qualifier or a site's name after it."""
     return re.split(r", | \(| [-–—|] ", passage.title)[0].strip()
+
+
+def _is_distinctive(name: str) -> bool:
+    """A lone capitalised word is as often a month or a nationality as a subject."""
+    return " " in name or name.isupper()
 
 
 def mentions(text: str, name: str) -> bool:
@@ -186,7 +196,7 @@ def _window(sentence: str, focus: Weights, size: int) -> str:
 
 
 def inert(text: str) -> str:
-    """`text` unable to open a passage, close the list of them, or speak a chat template's tokens."""
+    """`text` unable to open a passage, close the list of them, or hold a template's tokens."""
     text = re.sub(r"(?m)^(\s*)\[(\d+)\]", r"\1(\2)", "\n".join(plain(text).splitlines()))
     return re.sub(r"(?i)<(\||/?passages>)", r"< \1", text)
 
@@ -201,7 +211,6 @@ def as_text(excerpts: Iterable[Excerpt], *, small: bool) -> str:
         dated = f" ({one_line(passage.date, 30)})" if passage.date else ""
         text = re.sub(r"\n\s*\n", "\n", inert(excerpt.text))
         # A small model that copies a double quote ends its JSON string early.
-        blocks.append(
-            f"[{excerpt.number}] {inert(title + dated)}\n{text.replace(chr(34), '') if small else text}"
-        )
+        text = text.replace('"', "") if small else text
+        blocks.append(f"[{excerpt.number}] {inert(title + dated)}\n{text}")
     return "\n\n".join(blocks)

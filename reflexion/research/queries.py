@@ -19,12 +19,15 @@ def first_round(researcher: Researcher, state: State) -> list[Json]:
     if researcher.question_only:
         return as_tasks([question], state)
     wanted = state["rounds"][-1]["queries"]
-    if researcher.model.small:
-        # Facts that it made up in its draft would spoil the search.
-        wanted = [" ".join(w for w in q.split() if terms(w) <= terms(question)) for q in wanted]
     asked = parts(state["question"])
     by_part = [_about(part, question) for part in asked] if len(asked) > 1 else []
-    return as_tasks([question, *wanted, *by_part], state)[: QUERIES_A_ROUND + 1]
+    if not researcher.model.small:
+        return as_tasks([question, *wanted, *by_part], state)[: QUERIES_A_ROUND + 1]
+    # Facts that a small model made up in its draft would spoil the search.
+    guesses = [" ".join(w for w in q.split() if terms(w) <= terms(question)) for q in wanted]
+    sure = as_tasks([question, *by_part], state)
+    tasks = as_tasks([question, *by_part, *guesses], state)
+    return [t if t in sure else {**t, "guess": True} for t in tasks][: QUERIES_A_ROUND + 1]
 
 
 def next_round(researcher: Researcher, state: State, result: Result) -> list[Json]:

@@ -50,7 +50,8 @@ def appraise(checked: CheckedAnswer, state: State) -> Result:
         left_open += _also_open(reply["unanswered"], left_open)
     short = _short_answer(reply["short_answer"], question, checked.claims) if coverage else None
     return Result(
-        **checked.model_dump() | ({} if passages else {"status": "no_evidence"}),
+        **checked.model_dump(exclude={"status"}),
+        status=checked.status if passages else "no_evidence",
         short_answer=short if short and backs(short, question, checked.claims, passages) else None,
         unanswered=left_open if coverage else [question],
         coverage=coverage,

@@ -65,6 +65,7 @@ class State(Output, total=False):
     # Each finished task, with its round and the ids of the passages that it found.
     searches: list[Json]
     # The next tasks: {"query"}, or {"query", "page"} to read the whole page behind a passage.
+    # A name from the evidence is marked "lead", and a small model's own query "guess".
     pending: list[Json]
     # What this step's tasks brought back. They run side by side, so it alone needs a reducer.
     found: Annotated[Json, _gather]
