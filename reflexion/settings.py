@@ -2,10 +2,17 @@
 
 import io
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from reflexion.errors import SetupError
@@ -34,6 +41,7 @@ class Settings(BaseSettings):
 
     openai_api_key: Key | None = None
     openai_base_url: Url | None = None
+    openai_api_base: Url | None = None
     tavily_api_key: Key | None = None
     tavily_base_url: Url | None = None
     wikipedia_base_url: Url | None = None
@@ -47,6 +55,13 @@ class Settings(BaseSettings):
     reflexion_openai_api: Literal["chat", "responses"] | None = None
     reflexion_timeout: PositiveFloat | None = None
     reflexion_threads: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _accept_langchains_name(self) -> Self:
+        # Otherwise a key meant for that server would be sent to OpenAI.
+        if self.openai_api_base and not self.openai_base_url:
+            vars(self)["openai_base_url"] = self.openai_api_base
+        return self
 
     @property
     def home(self) -> Path:

@@ -48,7 +48,8 @@ def surface():
             elif isinstance(value, type) and issubclass(value, Exception):
                 yield label
             else:
-                yield f"{label}({', '.join(parameters(value.__init__ if isinstance(value, type) else value))})"
+                function = value.__init__ if isinstance(value, type) else value
+                yield f"{label}({', '.join(parameters(function))})"
     yield f"reflexion.ReflectionAgent.run({', '.join(parameters(reflexion.ReflectionAgent.run))})"
     for name, command in typer.main.get_command(app).commands.items():
         yield f"reflexion {name} {' '.join(flag for one in command.params for flag in one.opts)}"

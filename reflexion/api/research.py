@@ -22,6 +22,7 @@ from reflexion.research.nodes import Nodes
 from reflexion.research.state import Researcher
 from reflexion.run import Run, new_id, now
 from reflexion.search import Sources, open_sources
+from reflexion.search.opening import check_paths
 from reflexion.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ def research_graph(
 def open_researcher(
     options: Mapping[str, Any], settings: Settings, on_event: Listener = ignore
 ) -> Researcher:
-    """What is quick to refuse is checked before a model is fetched."""
+    """What is quick to refuse is checked before a model is fetched or a folder indexed."""
     get = options.get
     limits = limits_of(options)
     for name, most in _MOST.items():
@@ -121,14 +122,16 @@ def open_researcher(
             raise SetupError(f"{flag} is {value}. Give a whole number from 1 to {most:,}.")
     prompts = prompts_of(options)
     responder, revisor = _personas(get("persona"), prompts)
-    sources = sources_of(options, settings, on_event)
+    check_paths(get("docs"))
+    if (checker := get("checker") or settings.reflexion_checker) and checker.lower() != "judge":
+        open_checker(checker)
     model = open_model(
         get("model"), settings, price=get("price"), max_cost=limits.max_cost, on_event=on_event
     )
     return Researcher(
         model=model,
-        sources=sources,
-        checker=open_checker(get("checker") or settings.reflexion_checker, model, prompts),
+        sources=sources_of(options, settings, on_event),
+        checker=open_checker(checker, model, prompts),
         prompts=prompts,
         responder_persona=responder,
         revisor_persona=revisor,

@@ -64,7 +64,7 @@ def _run(
     from reflexion.report.progress import Progress
     from reflexion.report.sheet import Sheet
     from reflexion.report.terminal import usage_line
-    from reflexion.run import RESUMABLE, Record, Run
+    from reflexion.run import Record, Run
     from reflexion.settings import load_settings
 
     sheet = Sheet(output)
@@ -77,24 +77,14 @@ def _run(
         researcher = open_researcher(options, load_settings(), progress)
         for warning in researcher.sources.warnings:
             progress({"event": "warning", "message": warning})
-        saved = with_store(lambda store: store.summaries())
-        unfinished = {run["id"] for run in saved if run["stop_reason"] in RESUMABLE}
-        written = sheet.start(unfinished | {one.run_id for one in questions if one.error})
+        written = sheet.start()
         todo = [question for question in questions if question.run_id not in written]
         tally["answered earlier"] = len(questions) - len(todo)
 
         def on_result(question: Question, run: Run) -> None:
             sheet.add(run, question.line, question.label)
             spent.usage += run.usage
-            tally[
-                "skipped"
-                if question.error
-                else "failed"
-                if run.error
-                else "cut short"
-                if run.resumable
-                else "answered"
-            ] += 1
+            tally["skipped" if question.error else _outcome(run)] += 1
             if run.error:
                 where = "" if question.error else f"Line {question.line}: "
                 progress({"event": "warning", "message": f"{where}{run.error}"})
@@ -129,6 +119,10 @@ def _run(
             + (", with higher limits." if tally["cut short"] else ".")
         )
     return status or int(bool(tally["failed"]))
+
+
+def _outcome(run: Any) -> str:
+    return "failed" if run.error else "cut short" if run.resumable else "answered"
 
 
 def _scope(file: Path, output: Path | None, options: dict[str, Any]) -> str:

@@ -57,6 +57,7 @@ class Endpoint:
         if self.profile.get("reasoning_output") and self._effort() != "none":
             max_tokens += _ROOM_TO_REASON
         timeouts = 0
+        self.tariff.load_in_background()
 
         async def attempt() -> "AIMessage":
             nonlocal timeouts

@@ -1,6 +1,8 @@
 """Tokens and prices, with no download."""
 
 import re
+import sys
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +64,11 @@ class Tariff:
         return Price(
             float(listed.input_price) * 1e6 / prompt_tokens, float(listed.output_price) * 1e3
         )
+
+    def load_in_background(self) -> None:
+        """The price list is slow to load, and the wait for a first reply hides that."""
+        if not self.stated and "genai_prices" not in sys.modules:
+            threading.Timer(0.1, self.price).start()
 
     def cost(self, tokens_in: int, tokens_out: int, details: Mapping[str, Any]) -> float | None:
         if self.stated:

@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from reflexion.errors import SetupError
 from reflexion.report.text import plain
-from reflexion.run import Run
+from reflexion.run import RESUMABLE, Run
 
 COLUMNS = (
     "line", "label", "question", "answer", "short_answer", "status", "references", "unanswered",
@@ -58,8 +58,8 @@ class Sheet:
         if path is not None and path.suffix.lower() not in (".csv", ".jsonl"):
             raise SetupError(f"{path} must end in .csv or .jsonl. Change --output.")
 
-    def start(self, unfinished: Container[str]) -> set[str]:
-        """The ids already written. The records of `unfinished` runs, and a torn one, make way."""
+    def start(self) -> set[str]:
+        """The ids of the finished runs. Other records, and a torn one, make way for new ones."""
         if self._path is None:
             return set()
         kept: set[str] = set()
@@ -68,8 +68,8 @@ class Sheet:
             with fresh.open("w", encoding="utf-8", newline="") as file:
                 # Without the mark, Excel reads UTF-8 as the local code page.
                 file.write("\ufeff" + ",".join(COLUMNS) + "\r\n" if self._is_csv else "")
-                for run_id, record in self._records(self._path):
-                    if run_id not in unfinished and run_id not in kept:
+                for run_id, stop_reason, record in self._records(self._path):
+                    if stop_reason not in RESUMABLE and run_id not in kept:
                         kept.add(run_id)
                         file.write(record)
             fresh.replace(self._path)
@@ -93,15 +93,15 @@ class Sheet:
         with self._path.open("a", encoding="utf-8", newline="") as file:
             file.write(record)
 
-    def _records(self, path: Path) -> Iterator[tuple[str, str]]:
+    def _records(self, path: Path) -> Iterator[tuple[str, str | None, str]]:
         if not path.exists():
             return
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             if not self._is_csv:
                 for line in file:
                     if line.endswith("\n") and line.strip():
-                        record = json.loads(line)
-                        yield Run.model_validate(record).id, line
+                        run = Run.model_validate_json(line)
+                        yield run.id, run.stop_reason, line
                     elif line.strip() and not '{"format_version"'.startswith(line[:17]):
                         raise ValueError("not a torn record")
                 return
@@ -113,4 +113,4 @@ class Sheet:
                 if len(row) == len(COLUMNS) and len(row[-1]) == 16:
                     text = io.StringIO()
                     csv.writer(text, quoting=csv.QUOTE_ALL).writerow(row)
-                    yield row[-1], text.getvalue()
+                    yield row[-1], row[COLUMNS.index("stop_reason")], text.getvalue()

@@ -10,16 +10,16 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.types import Overwrite, interrupt
 
 from reflexion import aio
-from reflexion.checking import Checker, check_answer, open_checker
+from reflexion.checking import Checker, open_checker
 from reflexion.driver import Budget, account, describe
 from reflexion.errors import InvalidReply, LimitReached, RunError, SetupError
 from reflexion.events import emit
 from reflexion.limits import Meter
 from reflexion.research import conversation, queries, roles
 from reflexion.research.record import build_run
-from reflexion.research.results import Result, appraise, results_of
+from reflexion.research.results import Result, check_revision
 from reflexion.research.searching import Searches
-from reflexion.research.state import Json, Researcher, State, passages_of
+from reflexion.research.state import Json, Researcher, State
 from reflexion.research.stopping import STEPS_A_ROUND, stop_reason
 from reflexion.run import Round, Run, Usage, new_id, now
 from reflexion.schemas import AnswerQuestion
@@ -199,16 +199,7 @@ class Nodes:
 
     async def _checked(self, state: State, checker: Checker, meter: Meter) -> tuple[Any, Result]:
         *earlier, last = state["rounds"]
-        checked = await check_answer(
-            last["answer"],
-            question=state["question"],
-            passages=passages_of(state),
-            checker=checker,
-            meter=meter,
-            known=[claim for result in results_of(state) for claim in result.claims],
-            strict=self.researcher.strict,
-        )
-        result = appraise(checked, state)
+        result = await check_revision(self.researcher, state, checker, meter)
         rounds = [*earlier, {**last, "status": result.status}]
         return {
             **state,

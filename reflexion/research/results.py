@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reflexion.checking import CheckedAnswer, backs
+from reflexion.checking import CheckedAnswer, Checker, backs, check_answer
 from reflexion.checking.text import terms
+from reflexion.limits import Meter
 from reflexion.research.coverage import open_parts
 from reflexion.research.question import asks_yes_or_no, offers_a_choice, parts
-from reflexion.research.state import State, passages_of
+from reflexion.research.state import Researcher, State, passages_of
 from reflexion.run import Claim
 
 # A revision that keeps less than this share of the supported claims has only said less.
@@ -40,7 +41,35 @@ def results_of(state: Any) -> list[Result]:
     return [Result(**result) for result in state.get("results", [])]
 
 
-def appraise(checked: CheckedAnswer, state: State) -> Result:
+async def check_revision(
+    researcher: Researcher, state: State, checker: Checker, meter: Meter
+) -> Result:
+    question, last = state["question"], state["rounds"][-1]
+
+    async def checked(answer: str) -> Result:
+        verdicts = await check_answer(
+            answer,
+            question=question,
+            passages=passages_of(state),
+            checker=checker,
+            meter=meter,
+            known=[claim for result in results_of(state) for claim in result.claims],
+            strict=researcher.strict,
+        )
+        return _appraise(verdicts, state)
+
+    result = await checked(last["answer"])
+    short = _short_answer(last["short_answer"] or "", question, [])
+    if researcher.model.small and short and not result.short_answer and not result.failed:
+        # A small model often names the answer, then copies sentences that do not hold it. So the
+        # short answer is checked as a claim of its own, and opens the answer if it passes.
+        opened = await checked(f"{short.rstrip('.')}.\n\n{last['answer']}")
+        if opened.short_answer and not opened.failed:
+            return opened
+    return result
+
+
+def _appraise(checked: CheckedAnswer, state: State) -> Result:
     question, passages = state["question"], passages_of(state)
     reply = state["trace"][-1]["tool_calls"][0]["args"]
     claims = checked.claims if passages else []

@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
 from typing import Protocol, TypeVar, runtime_checkable
 
 from reflexion.errors import ServiceError
-from reflexion.limits import Meter
+from reflexion.limits import Meter, Pace
 from reflexion.run import Passage
 from reflexion.search.words import shorten
 
@@ -47,6 +48,9 @@ class Service(ABC):
 
     async def find(self, query: str, meter: Meter) -> list[Passage]:
         fitted = shorten(query, self.query_limit) if self.query_limit else query
+        if self.local:
+            # A rate limit is for requests that leave the machine.
+            meter = replace(meter, pace=Pace())
         return await retrying(lambda: self.search(fitted), meter)
 
     def can_read(self, address: str) -> bool:

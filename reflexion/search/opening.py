@@ -38,7 +38,7 @@ def open_sources(
     `docs` alone means documents only, and neither `docs` nor `search` means Tavily.
     """
     domains = Domains(allow_domains or (), block_domains or ())
-    paths = [docs] if isinstance(docs, str | os.PathLike) else list(docs or ())
+    paths = _paths(docs)
     choices = _choices(search) or ([] if paths else ["tavily"])
     services = [
         _built_in(choice, settings, domains, results) if isinstance(choice, str) else adapt(choice)
@@ -52,6 +52,18 @@ def open_sources(
         services.insert(0, library)
         warnings += library.warnings
     return Sources(services, domains, warnings)
+
+
+def check_paths(docs: Location | Iterable[Location] | None) -> None:
+    """Refuse a missing file or folder, without the time that indexing takes."""
+    for path in _paths(docs):
+        from reflexion.search.documents.folder import root_of
+
+        root_of(path)
+
+
+def _paths(docs: Location | Iterable[Location] | None) -> list[Location]:
+    return [docs] if isinstance(docs, str | os.PathLike) else list(docs or ())
 
 
 def _choices(search: Any) -> list[Any]:

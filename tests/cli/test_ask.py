@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from reflexion.settings import load_settings
 from tests.services import DESIGNER, DRAFT, FALSE, QUESTION, TRUE, openai_error, reply
 
 
@@ -47,6 +48,13 @@ def test_flags_beat_the_environment_which_beats_dotenv(services, cli, monkeypatc
     assert cli("ask", QUESTION, "--json", "--model", "from-flag").json["model"] == "from-flag"
 
 
+def test_langchains_name_for_the_server_and_an_empty_dotenv_work(services, monkeypatch):
+    Path(".env").touch()
+    monkeypatch.setenv("OPENAI_API_BASE", os.environ["OPENAI_BASE_URL"])
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    assert load_settings().openai_base_url == f"{services.url}/v1"
+
+
 def test_without_a_search_key_the_keyless_tier_is_announced(services, cli, monkeypatch):
     monkeypatch.delenv("TAVILY_API_KEY")
     assert cli("ask", QUESTION).err.count("keyless") == 1
@@ -85,7 +93,8 @@ def test_a_model_that_cannot_be_used_is_explained(services, cli, monkeypatch, mo
     monkeypatch.delenv("OPENAI_BASE_URL")
     monkeypatch.delenv("OPENAI_API_KEY")
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    status, _, err = cli("ask", QUESTION, "--model", model)
+    Path("notes.txt").write_text(TRUE, encoding="utf-8")
+    status, _, err = cli("ask", QUESTION, "--model", model, "--docs", "notes.txt")
     assert (status, err.count("\n")) == (2, 1)
     assert named in err
 

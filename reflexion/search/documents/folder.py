@@ -29,7 +29,7 @@ class Listing:
 
 def list_files(paths: Iterable[str | os.PathLike[str]], home: Path) -> Listing:
     """Every readable type of file, once each, by absolute path."""
-    listing = Listing(sorted({_root(path) for path in paths}))
+    listing = Listing(sorted({root_of(path) for path in paths}))
     seen: set[tuple[int, int]] = set()
     for root in listing.roots:
         label = _label(root, listing.roots)
@@ -49,7 +49,7 @@ def list_files(paths: Iterable[str | os.PathLike[str]], home: Path) -> Listing:
     return listing
 
 
-def _root(given: str | os.PathLike[str]) -> Path:
+def root_of(given: str | os.PathLike[str]) -> Path:
     if not os.fspath(given).strip():
         raise SetupError("--docs got an empty path. Name a file or folder.")
     try:
