@@ -66,11 +66,13 @@ def _text_rows(path: Path) -> list[_Row]:
 
 
 def _table_rows(path: Path) -> list[_Row]:
+    if path.suffix.lower() == ".csv":
+        lines = [(line, _unquoted(text), "", None) for line, text, *_ in _text_rows(path)]
+        # One column with no header is a list of lines, commas and all.
+        if lines and all(text.endswith("?") for _, text, *_ in lines[:2]):
+            return list(lines)
     rows = read_rows(path, expect=_COLUMNS)
     names = list(dict.fromkeys(name for row in rows for name in row.values))
-    if len(names) <= 1 and path.suffix.lower() == ".csv" and (not names or names[0].endswith("?")):
-        # One column with no header is a list of lines.
-        return [(line, _unquoted(text), "", None) for line, text, *_ in _text_rows(path)]
     if rows and not set(names) & set(_COLUMNS):
         raise SetupError(
             f'{path} has no "question" column. Give that name to one of: {", ".join(names[:8])}.'

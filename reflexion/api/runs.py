@@ -51,9 +51,14 @@ def load_record(id_or_path: str) -> Run | Refinement:
         if path.suffix or len(path.parts) > 1:
             raise SetupError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
         return as_record(load_saved(id_or_path).record)
-    except (json.JSONDecodeError, ValidationError, TypeError, RecursionError):
+    except (json.JSONDecodeError, ValidationError, TypeError, RecursionError) as error:
+        why = str(error)
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            why = f"{'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}"
         raise SetupError(
-            f"{path} is not an exported run. Make one with: reflexion show RUN --output run.json"
+            f"{path} is not an exported run ({why}). "
+            "Make one with: reflexion show RUN --output run.json"
         ) from None
 
 

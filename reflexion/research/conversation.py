@@ -1,6 +1,7 @@
 """The agent's side of a parent's conversation: the question in, and one plain message out."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
@@ -20,7 +21,7 @@ def clean_question(text: str) -> str:
             f"The question is longer than {LONGEST_QUESTION:,} characters. "
             "Shorten it, and pass long material with --docs."
         )
-    return plain(text).strip("\ufeff \t\r\n")
+    return unicodedata.normalize("NFC", plain(text)).replace("\xa0", " ").strip("\ufeff \t\r\n")
 
 
 def read_question(messages: Sequence[AnyMessage]) -> tuple[str, str]:

@@ -1,11 +1,14 @@
 """What the research graph is given, and what it keeps. Apart from `messages`, all of it is JSON."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph import add_messages
 from langgraph.managed import RemainingSteps
+
+# Before Python 3.12, Pydantic builds the schemas that Studio needs only from this TypedDict.
+from typing_extensions import TypedDict
 
 from reflexion.checking import Checker
 from reflexion.limits import Limits

@@ -42,6 +42,12 @@ def test_questions_are_read_as_people_save_them(cli, name, text, encoding):
     assert {json.loads(line)["question"] for line in out.splitlines()} == {QUESTION, SECOND}
 
 
+@pytest.mark.parametrize("text", ["", "id,question\n", "id,title\n1,A bridge\n"])
+def test_a_table_without_questions_is_refused(services, cli, text):
+    Path("q.csv").write_text(text, encoding="utf-8")
+    assert (cli("batch", "q.csv").status, services.requests) == (2, [])
+
+
 def test_a_bad_row_gets_its_own_record_and_the_rest_are_answered(cli):
     Path("q.jsonl").write_text(
         f'{{broken\n{{"question": ""}}\n{{"id": 7, "question": "{QUESTION}"}}\n', encoding="utf-8"

@@ -1,5 +1,8 @@
 import asyncio
+import json
 import operator
+import runpy
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 import pytest
@@ -149,3 +152,12 @@ def test_review_interrupts_the_parent(services):
     app.invoke(Command(resume={"queries": ["edited query"]}), THREAD)
     state = app.invoke(Command(resume={"accept": True}), THREAD)
     assert (services.queries, state["research"]["stop_reason"]) == (["edited query"], "accepted")
+
+
+def test_the_served_graph_describes_its_input_and_output(services):
+    root = Path(__file__).parents[2]
+    served = json.loads((root / "langgraph.json").read_text(encoding="utf-8"))["graphs"]["research"]
+    file, name = served.split(":")
+    graph = runpy.run_path(root / file)[name]
+    assert list(graph.get_input_jsonschema()["properties"]) == ["messages"]
+    assert list(graph.get_output_jsonschema()["properties"]) == ["messages", "research"]
