@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from reflexion.errors import LimitReached, ReflexionError, RunError, ServiceError
 from reflexion.events import Listener, emit, ignore
-from reflexion.limits import Limits, Meter, Pace
+from reflexion.limits import Limits, Meter, Pace, Price
 from reflexion.run import Record, Usage
 from reflexion.store import Store
 
@@ -25,11 +25,17 @@ class Budget:
     pace: Pace = field(default_factory=Pace)
     clock_start: float = field(default_factory=time.time)
     lost: Usage = field(default_factory=Usage)
+    # What a cost cap counts earlier work at, when a resume is the first to state a price.
+    price: Price | None = None
+    search_cost: float = 0.0
 
     @contextmanager
     def step(self, state: State) -> Iterator[Meter]:
         """The meter for one node, which ends by returning `account(state, meter)` with its work."""
         spent = Usage(**state.get("usage", {})) + self.lost
+        if spent.cost_usd is None and self.price:
+            tokens = self.price.of(spent.input_tokens, spent.output_tokens)
+            spent.cost_usd = tokens + spent.searches * self.search_cost
         meter = Meter(self.limits, spent, self.clock_start, self.pace)
         try:
             yield meter

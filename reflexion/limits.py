@@ -110,12 +110,19 @@ class Meter:
                 allowance = min(allowance, int(left * 1_000_000 / price.output))
         return allowance
 
-    def set_aside(self, prompt_tokens: int, reply_tokens: int, price: Price | None) -> None:
-        """Hold back the most that an abandoned call may yet be billed for."""
-        cost = price.of(prompt_tokens, reply_tokens) if price else 0.0
-        self.spent_before += Usage(
-            model_calls=1, input_tokens=prompt_tokens, output_tokens=reply_tokens, cost_usd=cost
-        )
+    def write_off(self, prompt_tokens: int, reply_tokens: int, price: Price | None) -> None:
+        """Under a cap, count an abandoned call at the most that it may yet be billed for."""
+        if self.limits.caps_spending:
+            cost = price.of(prompt_tokens, reply_tokens) if price else None
+            self.add(
+                Usage(
+                    model_calls=1,
+                    input_tokens=prompt_tokens,
+                    output_tokens=reply_tokens,
+                    cost_usd=cost,
+                )
+            )
+            self.warn("A call timed out, and is counted at the most that it could have cost.")
 
     @asynccontextmanager
     async def until_deadline(self) -> AsyncIterator[None]:

@@ -10,23 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from reflexion.api.research import job_for, required_question
+from reflexion.api.running import storable_options
 from reflexion.errors import RunError, ServiceError, SetupError
 from reflexion.files import read_rows, read_text
 from reflexion.limits import Pace
+from reflexion.report.sheet import ID_LENGTH, KEY_LENGTH
 from reflexion.research.state import Researcher
 from reflexion.run import Run
 from reflexion.store import Store
 
 MOST_QUESTIONS = 100_000
 _COLUMNS = ("question", "questions", "query", "prompt")
+_LIMITS = ("max_cost", "price", "max_tokens", "deadline")
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 
 
 @dataclass(frozen=True)
 class Question:
-    """A row of the file. `run_id` depends on its text, so the file can be edited between goes."""
+    """A row of the file. `key` depends on its text, so the file can be edited between goes."""
 
-    run_id: str
+    key: str
     line: int
     text: str
     label: str = ""
@@ -50,10 +53,14 @@ def read_questions(path: Path, scope: str) -> list[Question]:
         except SetupError as problem:
             text, error = "", str(problem) if text.strip() else "it has no question"
         seen[text, label] += 1
-        key = json.dumps([scope, text, label, seen[text, label]]).encode()
+        key = _digest([scope, text, label, seen[text, label]])[:KEY_LENGTH]
         error = error and f"Line {line} was skipped: {error}"
-        questions.append(Question(hashlib.sha256(key).hexdigest()[:16], line, text, label, error))
+        questions.append(Question(key, line, text, label, error))
     return questions
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 _Row = tuple[int, str, str, str | None]
@@ -106,19 +113,24 @@ async def answer_all(
     waiting = iter(questions)
     fatal: list[ServiceError] = []
 
+    # A run's id is its question's key and then this, so no saved run stands in for other options.
+    chosen = {name: value for name, value in options.items() if name not in _LIMITS}
+    ending = _digest([researcher.model.name, researcher.checker.name, storable_options(chosen, ())])
+
     async def answer(question: Question) -> Run:
+        run_id = question.key + ending[: ID_LENGTH - KEY_LENGTH]
         if question.error:
             return Run(
-                id=question.run_id,
+                id=run_id,
                 question=question.text,
                 stop_reason="error",
                 error=question.error,
             )
-        saved = await store.find(question.run_id)
+        saved = await store.find(run_id)
         earlier = Run.model_validate(saved.record) if saved else None
         if earlier and not earlier.resumable:
             return earlier
-        job = job_for(researcher, question.text, options, earlier=earlier, run_id=question.run_id)
+        job = job_for(researcher, question.text, options, earlier=earlier, run_id=run_id)
         job.budget.pace = pace
         try:
             return await job.run(store)

@@ -105,7 +105,7 @@ def refine_job(
     def record(state: State) -> Refinement:
         return Refinement.model_validate(blank.model_dump() | outcome_of(state))
 
-    budget = Budget(limits)
+    budget = Budget(limits, price=model.endpoint.tariff.stated)
     pictures = pictures_folder(settings, blank.id)
     # What came from the settings is pinned, so that a resume is not changed by new ones.
     pinned = {"model": get("model") or model.name, "prompt_texts": prompts.overrides}

@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from reflexion.aio import in_thread, run_sync
-from reflexion.api.running import checked_keywords, execute, limits_of, prompts_of, storable_options
-from reflexion.api.runs import load_run
+from reflexion.api.running import (
+    NOT_SAVED,
+    checked_keywords,
+    execute,
+    limits_of,
+    prompts_of,
+    storable_options,
+)
+from reflexion.api.runs import load_run, with_store
 from reflexion.checking import open_checker
 from reflexion.driver import Budget, Job
 from reflexion.errors import RunError, SetupError
@@ -34,6 +41,7 @@ MAX_ITERATIONS = 4
 WORDS = 250
 SMALL_MODEL_WORDS = 40
 _MOST = {"max_iterations": 100, "words": 10_000}
+_SOURCE_OPTIONS = ("docs", "search", "allow_domain", "block_domain")
 _ROLES = ("responder", "revisor")
 
 
@@ -171,7 +179,7 @@ def research_job(
     if earlier and earlier.rounds:
         before = None
     elif before is not None and not isinstance(before, Run):
-        before = load_run(str(before))
+        before, options = _followed_up(str(before), options)
     researcher = open_researcher(options, settings, on_event)
     job = job_for(researcher, question, options, on_event, before=before, earlier=earlier)
     if callable(review := options.get("review")):
@@ -210,7 +218,8 @@ def job_for(
     turns = [("user", question)]
     if before:
         turns = [("user", before.question), ("assistant", before.answer), *turns]
-        researcher = replace(researcher, earlier_passages=before.passages)
+        allowed = [passage for passage in before.passages if researcher.sources.permits(passage)]
+        researcher = replace(researcher, earlier_passages=allowed)
     # What came from the settings is pinned, so that a resume is not changed by new ones.
     model = options.get("model")
     pinned = {
@@ -219,7 +228,11 @@ def job_for(
         "follow_up": before and before.id,
         "prompt_texts": researcher.prompts.overrides,
     }
-    budget = Budget(researcher.limits)
+    budget = Budget(
+        researcher.limits,
+        price=researcher.model.endpoint.tariff.stated,
+        search_cost=researcher.sources.search_cost,
+    )
     nodes = Nodes(researcher, blank, budget)
     return Job(
         kind="research",
@@ -240,6 +253,18 @@ def required_question(question: str) -> str:
             'The question is empty. Give one, as in: reflexion ask "Why is ice slippery?"'
         )
     return question
+
+
+def _followed_up(name: str, options: Mapping[str, Any]) -> tuple[Run, Mapping[str, Any]]:
+    """The earlier run, whose sources carry over: a question on private files stays off the web."""
+    run = load_run(name)
+    saved = with_store(lambda store: store.find(run.id))
+    if saved is None or options.get("docs") or options.get("search"):
+        return run, options
+    sources = {key: saved.options.get(key) for key in _SOURCE_OPTIONS if not options.get(key)}
+    if NOT_SAVED in sources.values():
+        raise SetupError(f"Run {run.id} searched an object of its own. Pass search= again.")
+    return run, {**options, **sources}
 
 
 def _job_with_output(

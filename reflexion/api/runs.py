@@ -1,6 +1,7 @@
 """Saved runs: find, list, delete and resume them."""
 
 import json
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from reflexion.aio import in_thread, run_sync
-from reflexion.api.running import execute, resumed_options
+from reflexion.api.running import checked_keywords, execute, resumed_options
 from reflexion.driver import Job
 from reflexion.errors import SetupError
 from reflexion.events import Listener, ignore
@@ -37,7 +38,7 @@ def load_saved(run_id: str) -> Saved:
 
 def load_record(id_or_path: str) -> Run | Refinement:
     """A saved run by its id or the start of it, or a run that was exported as JSON."""
-    path = Path(id_or_path).expanduser()
+    path = Path(os.path.expanduser(id_or_path))  # noqa: PTH111 (pathlib raises on an unknown user)
     if id_or_path.strip().isalnum() and (len(id_or_path) > 200 or not path.is_file()):
         return as_record(load_saved(id_or_path).record)
     try:
@@ -77,13 +78,17 @@ def resume_job(
     saved: Saved, given: Mapping[str, Any], settings: Settings, on_event: Listener
 ) -> Job[Any]:
     record, options = as_record(saved.record), resumed_options(saved.options, given)
+    keywords = {name: value for name, value in given.items() if name != "review"}
     if isinstance(record, Run):
-        from reflexion.api.research import research_job
+        from reflexion.api.research import Options, research_job
 
+        checked_keywords(keywords, Options)
         job: Job[Any] = research_job(record.question, options, settings, on_event, record)
     else:
+        from reflexion.api.refine import Options as RefineOptions
         from reflexion.api.refine import refine_job
 
+        checked_keywords(keywords, RefineOptions)
         job = refine_job(record.task, options, settings, on_event, record)
     return job
 

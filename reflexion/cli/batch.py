@@ -1,6 +1,5 @@
 """`reflexion batch`."""
 
-import json
 import time
 from collections import Counter
 from pathlib import Path
@@ -11,8 +10,6 @@ import typer
 from reflexion.cli import options as flag
 from reflexion.cli.running import say, stop_on_sigterm
 from reflexion.errors import ServiceError, SetupError
-
-_LIMITS = ("max_cost", "price", "max_tokens", "deadline")
 
 
 def batch(
@@ -68,7 +65,7 @@ def _run(
     from reflexion.settings import load_settings
 
     sheet = Sheet(output)
-    questions = read_questions(file, _scope(file, output, options))
+    questions = read_questions(file, str((output or file).resolve()))
     tally: Counter[str] = Counter()
     spent = Record(id="")
     status = 0
@@ -78,7 +75,7 @@ def _run(
         for warning in researcher.sources.warnings:
             progress({"event": "warning", "message": warning})
         written = sheet.start()
-        todo = [question for question in questions if question.run_id not in written]
+        todo = [question for question in questions if question.key not in written]
         tally["answered earlier"] = len(questions) - len(todo)
 
         def on_result(question: Question, run: Run) -> None:
@@ -123,13 +120,3 @@ def _run(
 
 def _outcome(run: Any) -> str:
     return "failed" if run.error else "cut short" if run.resumable else "answered"
-
-
-def _scope(file: Path, output: Path | None, options: dict[str, Any]) -> str:
-    """What makes a batch the same batch. New limits do not make a new one."""
-    from reflexion.api.running import storable_options
-
-    if output:
-        return str(output.resolve())
-    chosen = storable_options({k: v for k, v in options.items() if k not in _LIMITS}, ())
-    return json.dumps([str(file.resolve()), chosen], sort_keys=True)

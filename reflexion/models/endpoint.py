@@ -73,7 +73,7 @@ class Endpoint:
                 if isinstance(fault, ModelTimeout):
                     timeouts += 1
                     fault.retryable = timeouts < 2
-                    meter.set_aside(prompt_tokens, allowance, price)
+                    meter.write_off(prompt_tokens, allowance, self.tariff.price(prompt_tokens))
                 raise fault from None
             self._pay(reply, prompt_tokens, allowance, meter)
             return reply
@@ -99,7 +99,7 @@ class Endpoint:
         )
 
     def _prepared(self, allowance: int, way: Way, schema: dict[str, Any]) -> Any:
-        chat = self._bounded(allowance)
+        chat = self._bounded(self.chat, allowance)
         if way == "text":
             return chat
         name = schema["title"]
@@ -125,20 +125,28 @@ class Endpoint:
         response_format = {"type": "json_schema", "json_schema": wanted}
         return chat.bind(extra_body={**(chat.extra_body or {}), "response_format": response_format})
 
-    def _bounded(self, allowance: int) -> Any:
-        known = getattr(type(self.chat), "model_fields", {})
+    def _bounded(self, chat: Any, allowance: int) -> Any:
+        """A copy of `chat`, or of the models that it wraps, that writes no more than allowed."""
+        known = getattr(type(chat), "model_fields", {})
         length_field = next((name for name in _LENGTH_FIELDS if name in known), None)
         if length_field is None:
-            return self.chat
-        own_bound = getattr(self.chat, length_field)
+            inner: dict[str, Any] = {
+                name: self._bounded(getattr(chat, name), allowance)
+                for name in ("bound", "runnable")
+                if name in known
+            }
+            if "fallbacks" in known:
+                inner["fallbacks"] = [self._bounded(one, allowance) for one in chat.fallbacks]
+            return chat.model_copy(update=inner) if inner else chat
+        own_bound = getattr(chat, length_field)
         length = min(allowance, own_bound) if own_bound and own_bound > 0 else allowance
         # A stream completes cut-off JSON in silence, and can leave out the usage.
         changes: dict[str, Any] = {length_field: length, "disable_streaming": True}
-        if getattr(self.chat, "streaming", False):
+        if getattr(chat, "streaming", False):
             changes["streaming"] = False
         if self.legacy_max_tokens:
             changes["extra_body"] = {"max_tokens": length}
-        return self.chat.model_copy(update=changes)
+        return chat.model_copy(update=changes)
 
     def _effort(self) -> str | None:
         return getattr(self.chat, "reasoning_effort", None)

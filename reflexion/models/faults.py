@@ -44,7 +44,8 @@ def classify(
         return ServiceError(f"The model's server rejected the key. Check {key_name}.", fatal=True)
     if status == 403 or isinstance(error, neutral.ModelPermissionDeniedError):
         return ServiceError(f"Access to {model} was denied ({said}). Check {key_name}.", fatal=True)
-    if status == 413 or isinstance(error, neutral.ContextOverflowError) or _TOO_LONG.search(clues):
+    too_long = isinstance(error, neutral.ContextOverflowError) or _TOO_LONG.search(clues)
+    if status == 413 or (too_long and status != 429):
         return ContextOverflow(
             f"The prompt is too long for {model}. Use a model with more context."
         )

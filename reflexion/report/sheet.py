@@ -12,6 +12,8 @@ from reflexion.errors import SetupError
 from reflexion.report.text import plain
 from reflexion.run import RESUMABLE, Run
 
+# The start of a run's id is the key of its question.
+KEY_LENGTH, ID_LENGTH = 12, 18
 COLUMNS = (
     "line", "label", "question", "answer", "short_answer", "status", "references", "unanswered",
     "stop_reason", "error", "cost_usd", "id",
@@ -59,7 +61,7 @@ class Sheet:
             raise SetupError(f"{path} must end in .csv or .jsonl. Change --output.")
 
     def start(self) -> set[str]:
-        """The ids of the finished runs. Other records, and a torn one, make way for new ones."""
+        """The keys of finished questions. Other records, and a torn one, make way for new ones."""
         if self._path is None:
             return set()
         kept: set[str] = set()
@@ -69,8 +71,8 @@ class Sheet:
                 # Without the mark, Excel reads UTF-8 as the local code page.
                 file.write("\ufeff" + ",".join(COLUMNS) + "\r\n" if self._is_csv else "")
                 for run_id, stop_reason, record in self._records(self._path):
-                    if stop_reason not in RESUMABLE and run_id not in kept:
-                        kept.add(run_id)
+                    if stop_reason not in RESUMABLE and run_id[:KEY_LENGTH] not in kept:
+                        kept.add(run_id[:KEY_LENGTH])
                         file.write(record)
             fresh.replace(self._path)
         except OSError as error:
@@ -110,7 +112,7 @@ class Sheet:
             if tuple(next(rows, COLUMNS)) != COLUMNS:
                 raise ValueError("another table")
             for row in rows:
-                if len(row) == len(COLUMNS) and len(row[-1]) == 16:
+                if len(row) == len(COLUMNS) and len(row[-1]) == ID_LENGTH:
                     text = io.StringIO()
                     csv.writer(text, quoting=csv.QUOTE_ALL).writerow(row)
                     yield row[-1], row[COLUMNS.index("stop_reason")], text.getvalue()

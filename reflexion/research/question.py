@@ -26,18 +26,33 @@ _TWO_THINGS = re.compile(
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|they|their|them|he|his|him|she|her|that|this|those|there)\b", re.I
 )
+_ON_FORM = re.compile(
+    r"(?i)(?:(?:can|could|would) you |please )*"
+    r"(?:cite|answer|reply|respond|keep it|be (?:brief|concise)|thanks?|(?:include|give|list|show) "
+    r"(?:me )?(?:your |the )?(?:sources|references|citations|links))\b"
+)
 _FILLER = terms(
     "tell give list name explain describe summarise summarize need want know please like help "
-    "year date many much long kind type called happen say mean get make use exactly briefly"
+    "year date many much long kind type called happen say mean get make use exactly briefly "
+    "short brief overview summary"
 )
 
 
 def parts(question: str) -> list[str]:
     """The things asked, in the asker's words. A question that asks one thing is its only part."""
-    sentences = [question[start:end] for start, end in sentence_spans(question)]
-    asking = [s for s in sentences if s.endswith(("?", "？"))] or sentences[-1:]
-    found = [part for sentence in asking for part in _clauses(sentence) if asked_terms(part)]
+    found = [part for one in _asking(question) for part in _clauses(one) if asked_terms(part)]
     return found if len(found) > 1 else [question]
+
+
+def without_instructions(question: str) -> str:
+    """The sentences that ask, without the background or a request for some form of answer."""
+    return " ".join(_asking(question))
+
+
+def _asking(question: str) -> list[str]:
+    sentences = [question[start:end] for start, end in sentence_spans(question)]
+    sentences = [one for one in sentences if not _ON_FORM.match(one)] or sentences
+    return [one for one in sentences if one.endswith(("?", "？"))] or sentences[-1:]
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -42,7 +42,7 @@ def _answer(result: Result, searched: list[str]) -> str:
     if result.unanswered:
         left = f"The sources searched do not answer this part: {_quoted(result.unanswered)}."
         return f"{result.answer}\n\n{left}".strip()
-    return result.answer
+    return result.answer or "No sentence of the answer could be verified, so all were left out."
 
 
 def _quoted(phrases: list[str]) -> str:

@@ -8,13 +8,20 @@ from reflexion.checking import CheckedAnswer, Checker, backs, check_answer
 from reflexion.checking.text import terms
 from reflexion.limits import Meter
 from reflexion.research.coverage import open_parts
-from reflexion.research.question import asks_yes_or_no, offers_a_choice, parts
+from reflexion.research.question import (
+    asked_terms,
+    asks_yes_or_no,
+    offers_a_choice,
+    parts,
+    without_instructions,
+)
 from reflexion.research.state import Researcher, State, passages_of
 from reflexion.run import Claim
 
 # A revision that keeps less than this share of the supported claims has only said less.
 _KEEPS_ENOUGH = 0.75
 _NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/?a|null|unknown)?\W*")
+_NO_GAP = re.compile(r"(?i)\W*(?:(?:none|nothing|n/?a|null)\b|$)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 
 
@@ -23,6 +30,7 @@ class Result(CheckedAnswer):
     unanswered: list[str]
     # The share of the question's parts that the claims speak to.
     coverage: float
+    follows_review: bool = False
 
     @property
     def supported(self) -> list[Claim]:
@@ -56,7 +64,7 @@ async def check_revision(
             known=[claim for result in results_of(state) for claim in result.claims],
             strict=researcher.strict,
         )
-        return _appraise(verdicts, state)
+        return _appraise(verdicts, state, wary=researcher.model.small)
 
     result = await checked(last["answer"])
     short = _short_answer(last["short_answer"] or "", question, [])
@@ -69,22 +77,31 @@ async def check_revision(
     return result
 
 
-def _appraise(checked: CheckedAnswer, state: State) -> Result:
+def _appraise(checked: CheckedAnswer, state: State, *, wary: bool) -> Result:
     question, passages = state["question"], passages_of(state)
     reply = state["trace"][-1]["tool_calls"][0]["args"]
-    claims = checked.claims if passages else []
-    left_open = open_parts(question, claims, passages)
-    coverage = 0.0 if left_open == [question] else 1 - len(left_open) / len(parts(question))
-    if coverage:
-        left_open += _also_open(reply["unanswered"], left_open)
-    short = _short_answer(reply["short_answer"], question, checked.claims) if coverage else None
+    left_open = open_parts(question, checked.claims if passages else [], passages, wary=wary)
+    reported = [as_label(part) for part in reply["unanswered"][:5] if not _NO_GAP.match(part)]
+    if left_open == [question] or any(_is_the_whole(part, question) for part in reported):
+        coverage, left_open, short = 0.0, [question], None
+    else:
+        coverage = 1 - len(left_open) / len(parts(question))
+        known = asked_terms(" ".join(left_open))
+        left_open += [part for part in reported if part and not asked_terms(part) & known]
+        short = _short_answer(reply["short_answer"], question, checked.claims)
+    backed = coverage and short and backs(short, question, checked.claims, passages)
     return Result(
         **checked.model_dump(exclude={"status"}),
         status=checked.status if passages else "no_evidence",
-        short_answer=short if short and backs(short, question, checked.claims, passages) else None,
+        short_answer=short if backed else None,
         unanswered=left_open if coverage else [question],
         coverage=coverage,
+        follows_review=bool(state["review_note"]),
     )
+
+
+def _is_the_whole(part: str, question: str) -> bool:
+    return bool(terms(part)) and terms(part) == terms(without_instructions(question))
 
 
 def best_index(results: Sequence[Result]) -> int:
@@ -98,6 +115,13 @@ def best_index(results: Sequence[Result]) -> int:
 def _beats(later: Result, earlier: Result) -> bool:
     if later.coverage != earlier.coverage:
         return later.coverage > earlier.coverage
+    mends_something = (
+        later.follows_review
+        or (later.short_answer and not earlier.short_answer)
+        or len(later.unanswered) < len(earlier.unanswered)
+    )
+    if mends_something and later.supported and len(later.failed) <= len(earlier.failed):
+        return True
     if _support(later) < _KEEPS_ENOUGH * _support(earlier):
         return False
     return _merit(later) >= _merit(earlier)
@@ -110,13 +134,6 @@ def _support(result: Result) -> int:
 def _merit(result: Result) -> tuple[bool, int, int]:
     net = _support(result) + bool(result.short_answer) - len(result.failed)
     return result.status != "no_evidence", net, -len(result.failed)
-
-
-def _also_open(reported: list[str], known: list[str]) -> list[str]:
-    """The parts that the model itself reports as open, less those that code has found."""
-    seen = terms(" ".join(known))
-    tidy = [as_label(part) for part in reported[:5] if not _NOTHING.fullmatch(part)]
-    return [part for part in tidy if part and not terms(part) & seen]
 
 
 def as_label(text: str) -> str:

@@ -13,7 +13,7 @@ def stop_reason(researcher: Researcher, state: State, tasks: list[Json]) -> Stop
     results = results_of(state)
     if results and state["accepted"]:
         return "accepted"
-    if results and researcher.early_stop and results[-1].settled:
+    if results and researcher.early_stop and results[best_index(results)].settled:
         return "done"
     if iterations(state) >= researcher.max_iterations:
         return "max_iterations"

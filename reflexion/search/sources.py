@@ -64,6 +64,9 @@ class Sources:
         meter.add(Usage(searches=1))
         return fuse([outcome for outcome in outcomes if isinstance(outcome, list)])
 
+    def permits(self, passage: Passage) -> bool:
+        return not is_web(passage.source) or self._domains.permit(passage.source)
+
     def can_read(self, passage: Passage) -> bool:
         return self._page(passage.source).reader is not None
 

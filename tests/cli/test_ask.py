@@ -173,3 +173,13 @@ def test_a_greek_letter_survives_a_cp1252_console(services):
     )
     assert result.returncode == 0, result.stderr
     assert "α" in json.loads(Path("run.json").read_text(encoding="utf-8"))["answer"]
+
+
+def test_a_follow_up_keeps_to_the_earlier_sources_and_to_new_restrictions(services, cli):
+    Path("notes.txt").write_text(f"{TRUE} {DESIGNER}", encoding="utf-8")
+    private = cli("ask", QUESTION, "--docs", "notes.txt", "--json").json["id"]
+    assert cli("ask", "Who designed it?", "--follow-up", private).status == 0
+    assert services.queries == []
+    public = cli("ask", QUESTION, "--json").json["id"]
+    blocked = cli("ask", QUESTION, "--follow-up", public, "--block-domain", "a.example", "--json")
+    assert blocked.json["passages"] == []

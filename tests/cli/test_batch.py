@@ -126,3 +126,11 @@ def test_another_file_is_never_overwritten(cli, output):
     Path(output).write_text("my,notes", encoding="utf-8")
     assert cli("batch", "q.txt", "--output", output).status == 2
     assert Path(output).read_text(encoding="utf-8") == "my,notes"
+
+
+def test_a_saved_run_does_not_stand_in_for_one_with_other_options(cli):
+    Path("q.txt").write_text(QUESTION, encoding="utf-8")
+    for model in ("first", "second"):
+        Path("out.jsonl").unlink(missing_ok=True)
+        cli("batch", "q.txt", "--output", "out.jsonl", "--model", model)
+        assert [record["model"] for record in records()] == [model]

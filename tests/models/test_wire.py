@@ -115,3 +115,17 @@ def test_reading_never_raises(text):
     assert all(
         isinstance(found, dict) for found in replies.objects_in(replies.without_thoughts(text))
     )
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda chat: chat.bind(temperature=0),
+        lambda chat: chat.with_config(tags=["mine"]),
+        lambda chat: chat.with_retry(),
+        lambda chat: chat.with_fallbacks([chat]),
+    ],
+)
+def test_a_wrapped_model_is_bounded_too(services, wrap):
+    assert reflexion.ask(QUESTION, model=wrap(ChatOpenAI(model="mine"))).status == "supported"
+    assert all(body["max_completion_tokens"] for body in services.model_requests)

@@ -71,6 +71,7 @@ def test_failed_searches_never_read_as_no_results_and_only_they_are_repeated(ser
     "fault",
     [
         openai_error(429, "Rate limit reached", "rate_limit_exceeded", retry_after="0.01"),
+        openai_error(429, "Too many tokens per minute", "rate_limit_exceeded"),
         openai_error(500, "The server had an error"),
         Reply({"error": {"message": "Provider overloaded", "code": 502}}),
         DROP,
@@ -216,3 +217,19 @@ def test_with_a_hosted_model_the_judge_checks_and_is_counted(services, monkeypat
     assert not re.match("Answer|Revise", tool_name(services.model_requests[-1]))
     assert (run.checker, "1931 [1]" in run.answer) == ("lexical", True)
     assert "lexical checker stood in" in run.warnings[0]
+
+
+def test_a_cap_first_set_on_resume_counts_what_was_spent_before(services):
+    services.model, services.tokens = [DRAFT, PARTLY, QUOTA, PARTLY], (1000, 100)
+    run = failure(model="mine", early_stop=False, save=True)
+    with pytest.raises(TypeError, match="max_tokens"):
+        reflexion.resume(run.id, max_token=10)
+    assert reflexion.resume(run.id, max_cost=0.05, price=(10, 30)).stop_reason == "budget"
+    assert len(services.model_requests) == 3
+
+
+def test_a_call_that_timed_out_counts_against_the_cap(services, monkeypatch):
+    monkeypatch.setenv("REFLEXION_TIMEOUT", "2")
+    services.model = [HANG, reply(TRUE)]
+    run = reflexion.ask(QUESTION, max_tokens=50_000)
+    assert run.usage.output_tokens == services.model_requests[0]["max_completion_tokens"] + 100

@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 
 import reflexion
+from reflexion.models import open_model
 from reflexion.testing import ScriptedModel, StaticSearch
 from tests.services import (
     BRIDGE,
@@ -397,3 +398,35 @@ def test_the_paragraph_after_the_best_match_is_shown_too(tmp_path):
         max_iterations=1,
     )
     assert "It passed, nine to two." in model.prompts[1]
+
+
+def test_a_shorter_round_that_mends_the_answer_wins():
+    padded = f"{FALSE} {DESIGNER} Its main span is 42 metres long."
+    run, _, _ = ask([DRAFT, reply(padded, short_answer="1954"), reply(TRUE, short_answer="1931")])
+    assert (run.short_answer, run.status, run.stop_reason) == ("1931", "supported", "done")
+
+
+@pytest.mark.parametrize(
+    ("reported", "unanswered"),
+    [
+        ("None - it is fully answered.", []),
+        ("the exact day", ["the exact day"]),
+        (QUESTION.lower(), [QUESTION]),
+    ],
+)
+def test_the_models_own_report_of_gaps_is_heeded(reported, unanswered):
+    run, _, _ = ask([DRAFT, reply(TRUE, unanswered=[reported], short_answer="1931")])
+    assert run.unanswered == unanswered
+    assert (run.short_answer is None) == (unanswered == [QUESTION])
+
+
+def test_a_small_models_short_answer_is_checked_by_itself():
+    def answered(short):
+        model = open_model(ScriptedModel([reply(DESIGNER, short_answer=short)]))
+        model.small = True
+        return reflexion.ask(
+            QUESTION, model=model, search=StaticSearch([BRIDGE["content"]]), checker="lexical"
+        )
+
+    assert answered("1931").answer.startswith("1931 [1].")
+    assert (answered("1954").short_answer, "1954" in answered("1954").answer) == (None, False)

@@ -43,6 +43,18 @@ def test_yes_or_no(question, expected):
     [
         ("Why did the Orlen Bridge fail?", ["The Orlen Bridge collapsed because of wind."]),
         ("When was Acme founded?", ["Acme was established in 1987."]),
+        ("How many people live in Oslo?", ["Oslo has a population of 717,710."]),
+        ("What is the population of Oslo?", ["Oslo has 717,710 inhabitants."]),
+        ("What are the side effects of aspirin?", ["Aspirin can upset the stomach."]),
+        ("What are the benefits and risks of statins?", ["Statins lower LDL.", "Some ache."]),
+        ("Give me a short overview of Acme.", ["Acme builds boats."]),
+        ("Who is Marta Keel? Answer in one sentence.", ["Marta Keel was an engineer."]),
+        ("What is a kiln and how does it work?", ["A kiln is an oven.", "It fires clay."]),
+        ("When did it open? Can you cite your sources?", ["The bridge opened in 1931."]),
+        ("Who is the CFO of Acme?", ["Ida Berg is the chief financial officer."]),
+        ("Who is the chief financial officer of Acme?", ["Ida Berg is the CFO of Acme."]),
+        ("Who is the author of Vesna?", ["Vesna was written by Ida Berg."]),
+        ("Who runs Acme?", ["Ida Berg leads Acme."]),
         ("Tell me about Acme.", ["Acme builds boats."]),
         ("How tall is the tower?", ["The tower rises 42 metres."]),
         (
@@ -57,6 +69,25 @@ def test_yes_or_no(question, expected):
     ],
 )
 def test_an_answer_in_other_words_leaves_nothing_open(question, answer):
+    assert left_open(question, answer) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What was Acme's revenue in 2025?", "Acme's revenue in 2019 was $4 million."),
+        ("Who is the CFO of Acme?", "Ida Berg is the CEO of Acme."),
+        ("Who is the chief financial officer of Acme?", "Ida Berg is its chief executive officer."),
+        ("Who founded Acme?", "Acme has 19 laboratories."),
+        ("When was Acme founded?", "Acme builds boats."),
+        ("What colour is the Orlen Bridge?", "The Orlen Bridge opened in 1931."),
+    ],
+)
+def test_a_true_sentence_beside_the_point_leaves_the_question_open(question, answer):
+    assert left_open(question, [answer]) == [question]
+
+
+def left_open(question, answer):
     passage = Passage(text=" ".join(answer))
     claims = [
         Claim(
@@ -66,7 +97,7 @@ def test_an_answer_in_other_words_leaves_nothing_open(question, answer):
         )
         for text in answer
     ]
-    assert open_parts(question, claims, [passage]) == []
+    return open_parts(question, claims, [passage])
 
 
 PROSE = st.lists(
