@@ -1,12 +1,15 @@
 import json
 import shutil
+import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reflexion import files
+from reflexion.errors import SetupError
 from reflexion.search.documents import markup
+from reflexion.search.documents.pdf import read_pdf
 from tests.search.helpers import docx, filler, find, opened, pdf, placed, scanned, write
 
 HEADER = ["Station", "Opened", "Depth in metres"]
@@ -217,3 +220,11 @@ TAGS += ["<h2>", "</h2>", "<pre>", "<li>", "<sup>", "<!--", "-->", "|", "|-|-|",
 def test_any_markup_gives_clean_passages(text):
     for document in (markup.read_markdown(text), markup.read_html(text.encode())):
         assert all(part.text.strip() and "\x1b" not in part.text for part in document.parts)
+
+
+def test_a_pdf_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("reflexion.search.documents.pdf.MAX_UNPACKED_MB", 1)
+    packed = zlib.compress(b" " * 2_000_000)
+    data = b"%PDF-1.4\n1 0 obj <</Filter /FlateDecode>>\nstream\n" + packed + b"\nendstream"
+    with pytest.raises(SetupError, match="unpacks to over the limit of 1 MB"):
+        read_pdf(data, "packed.pdf")

@@ -5,7 +5,8 @@ import re
 import shutil
 import subprocess
 import threading
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -16,6 +17,7 @@ from reflexion.search.documents.parts import Document, plain_parts
 from reflexion.search.text import one_line
 
 MAX_PAGES = 10_000
+MAX_UNPACKED_MB = 500
 OCR_DPI = 300
 OCR_LONGEST_SIDE = 5000
 OCR_SECONDS_A_PAGE = 120
@@ -23,6 +25,8 @@ OCR_SECONDS_A_PAGE = 120
 STAMP_CHARACTERS = 100
 
 _FILE_NAME_AS_TITLE = re.compile(r"untitled|^microsoft \w+ - |\.\w{3,4}$|^document\d*$", re.I)
+_STREAM_START = re.compile(rb"stream(?<!endstream)\r?\n")
+_INFLATE_STEP = 16_384
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 # PDFium replaces a hyphen at the end of a line with one of the first two.
 _BROKEN_WORD = re.compile(r"\b(\w+)(?:[\x02\ufffe]\s*|-\r?\n)(\w+)")
@@ -31,6 +35,7 @@ _pdfium_lock = threading.Lock()
 
 
 def read_pdf(data: bytes, name: str, *, ocr: bool = True) -> Document:
+    _refuse_if_huge_unpacked(data, name)
     tesseract = shutil.which("tesseract") if ocr else None
     pages: list[tuple[int | None, str]] = []
     unread: list[int] = []
@@ -50,6 +55,24 @@ def read_pdf(data: bytes, name: str, *, ocr: bool = True) -> Document:
     problems = [_needs_ocr(name, unread, tesseract)] if unread else []
     usable_title = None if _FILE_NAME_AS_TITLE.search(title) else title
     return Document(plain_parts(_mend_words(pages)), usable_title, problems=problems)
+
+
+def _refuse_if_huge_unpacked(data: bytes, name: str) -> None:
+    """PDFium unpacks a stream whole, however large. Pictures are left out: text needs none."""
+    unpacked = 0
+    for stream in _STREAM_START.finditer(data):
+        header = data[max(stream.start() - 1000, 0) : stream.start()].rpartition(b"endobj")[2]
+        if b"/FlateDecode" not in header or re.search(rb"/Subtype\s*/Image", header):
+            continue
+        inflater, at = zlib.decompressobj(), stream.end()
+        with suppress(zlib.error):
+            while not inflater.eof and at < len(data):
+                unpacked += len(inflater.decompress(data[at : at + _INFLATE_STEP]))
+                at += _INFLATE_STEP
+                if unpacked > MAX_UNPACKED_MB * 1_000_000:
+                    raise SetupError(
+                        f"{name} unpacks to over the limit of {MAX_UNPACKED_MB} MB. Split it."
+                    )
 
 
 def _open(data: bytes, name: str) -> Any:
