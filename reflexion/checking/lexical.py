@@ -151,6 +151,7 @@ def assess(text: str, group: Sequence[Passage], question: str = "") -> Finding:
         (strangers and f"the passage does not mention {strangers[0].text}")
         or figures.doubt
         or (not comparison and roles.swapped_role(claim, chosen))
+        or roles.borrowed_predicate(claim, chosen, sentences)
         or substitution(claim, sentences, "name")
         or polarity.contrary_word(claim, chosen)
         or polarity.unfounded_negation(claim, chosen)

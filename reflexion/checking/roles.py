@@ -1,5 +1,6 @@
 """Whether each name of a claim is in the evidence, and plays the same part there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -65,6 +66,32 @@ def swapped_role(claim: Reading, chosen: Sequence[Sentence]) -> str:
         if clashes and all(clashes):
             return clashes[0]
     return ""
+
+
+def borrowed_predicate(
+    claim: Reading, chosen: Sequence[Sentence], sentences: Sequence[Sentence]
+) -> str:
+    """The reason, if one passage's "It was built by X" is spliced onto another's subject."""
+    for sentence in chosen:
+        passage = sentence.quote.passage
+        others = [other.quote.text for other in chosen if other.quote.passage.id != passage.id]
+        if not others or not _opens_on_a_pronoun(sentence):
+            continue
+        earlier = [
+            other
+            for other in sentences
+            if other.quote.passage.id == passage.id and other.quote.start < sentence.quote.start
+        ]
+        openings = [o.reading.items[:2] for o in earlier if not _opens_on_a_pronoun(o)]
+        subjects = [re.sub(r"\(.*", "", passage.title), *(i.text for two in openings for i in two)]
+        known = terms(" ".join([claim.text, *others]))
+        if any(map(terms, subjects)) and not any(terms(subject) & known for subject in subjects):
+            return f'"{sentence.quote.text[:80]}" is said of something else'
+    return ""
+
+
+def _opens_on_a_pronoun(sentence: Sentence) -> bool:
+    return fold(sentence.quote.text.split(" ")[0]) in words.PRONOUNS
 
 
 def _is_reversed(claim: Reading, verb: Item, evidence: Reading) -> bool:

@@ -40,7 +40,7 @@ def _answer(result: Result, searched: list[str]) -> str:
             opening += f" Searched: {_quoted(searched[:3])}."
         return f"{opening}\n\n{result.answer}".strip()
     if result.unanswered:
-        left = f"The sources searched do not answer this part: {_quoted(result.unanswered)}."
+        left = f"Not answered from the sources searched: {_quoted(result.unanswered)}."
         return f"{result.answer}\n\n{left}".strip()
     return result.answer or "No sentence of the answer could be verified, so all were left out."
 

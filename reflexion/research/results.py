@@ -20,6 +20,7 @@ from reflexion.run import Claim
 
 # A revision that keeps less than this share of the supported claims has only said less.
 _KEEPS_ENOUGH = 0.75
+_LONGEST_SHORT_ANSWER = 10
 _NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/?a|null|unknown)?\W*")
 _NO_GAP = re.compile(r"(?i)\W*(?:(?:none|nothing|n/?a|null)\b|$)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -145,7 +146,7 @@ def as_label(text: str) -> str:
 
 def _short_answer(given: str, question: str, claims: Sequence[Claim]) -> str | None:
     short = re.sub(r"\s*\[[\d, –-]+\]", "", given).strip()
-    if _NOTHING.fullmatch(short):
+    if _NOTHING.fullmatch(short) or len(short.split()) > _LONGEST_SHORT_ANSWER:
         return None
     echoes = bool(terms(short)) and terms(short) <= terms(question)
     if echoes and not (offers_a_choice(question) or asks_yes_or_no(question)):

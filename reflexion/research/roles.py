@@ -134,7 +134,10 @@ def _feedback(state: State, small: bool) -> str:
         failed = {claim.text: claim.reason for result in recent for claim in result.failed}
         if small:
             # Shown a sentence of its own, a small model copies it.
-            return "\n".join([*lines, *(f"Note: {reason}" for reason in list(failed.values())[:1])])
+            lines += [f"Note: {reason}" for reason in list(failed.values())[:1]]
+            if 0 < recent[0].coverage < 1:
+                lines.append(f"Answer this part too: {recent[0].unanswered[0]}")
+            return evidence.inert("\n".join(lines))
         lines += [f'- Not supported: "{text}" ({reason})' for text, reason in failed.items()]
         lines += [f"- Not yet answered: {part}" for part in recent[0].unanswered]
     if not small:

@@ -29,7 +29,9 @@ def _is_stuck(
 ) -> bool:
     *earlier, last = results
     told_before = {claim.text for result in earlier for claim in result.failed}
-    if not tasks and all(claim.text in told_before for claim in last.failed):
+    # The passages at hand may well answer a part that the first revision passed over.
+    skipped_a_part = not earlier and 0 < last.coverage < 1
+    if not tasks and not skipped_a_part and all(claim.text in told_before for claim in last.failed):
         return True
     if not earlier:
         return False

@@ -274,7 +274,7 @@ def test_an_open_part_is_searched_and_then_stated():
     run, _, search = ask([reply(fact)], question, [fact])
     assert "I have heart trouble" in search.queries
     assert run.unanswered == ["I have heart trouble"]
-    assert run.answer.endswith("do not answer this part: “I have heart trouble”.")
+    assert run.answer.endswith("Not answered from the sources searched: “I have heart trouble”.")
 
 
 def test_documents_alone_mean_no_web_call_and_no_fact_from_memory(services, tmp_path):
