@@ -66,7 +66,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     logging.getLogger("stamina").addHandler(logging.NullHandler())
-    # Importing LangChain makes many objects that never die, so collecting less often saves time.
     gc.set_threshold(100_000)
     try:
         run()

@@ -46,11 +46,12 @@ def ask(
         raise SetupError("--review reads standard input, so give the question as an argument.")
     text = text_or_input(question)
 
-    from reflexion.api.research import research_job
     from reflexion.report.terminal import print_run
     from reflexion.settings import load_settings
 
     def make_job(progress: Any) -> Any:
+        from reflexion.api.research import research_job
+
         reviewer = terminal_reviewer(progress) if review else None
         options = {**flag.research_options(flags), "follow_up": follow_up, "review": reviewer}
         return research_job(text, options, load_settings(), progress)

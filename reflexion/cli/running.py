@@ -1,10 +1,12 @@
 """Run a job from the command line: progress, the result, the bill, and the exit status."""
 
+import gc
 import json
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,6 +68,17 @@ def present(
         say(f"Wrote {output}")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing LangChain makes many objects that never die, so collecting only takes time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run_job(
     make_job: "Callable[[Listener], Job[Any]]",
     *,
@@ -85,7 +98,8 @@ def run_job(
     stop_on_sigterm()
     status = 0
     with Progress() as progress:
-        job = make_job(progress)
+        with _collector_paused():
+            job = make_job(progress)
         try:
             run_sync(execute(job, load_settings(), save=True))
         except RunError as error:
