@@ -40,7 +40,8 @@ def show(tab, tmp_path):
     seen = []
     listeners = {
         "request": lambda request: seen.append(request.url),
-        "console": lambda message: seen.append(message.text),
+        # A breach is logged as an error. Chromium also logs harmless notes, depending on timing.
+        "console": lambda message: message.type == "info" or seen.append(message.text),
     }
 
     def open_page(html, size=None, scheme="light", media="screen"):
