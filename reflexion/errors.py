@@ -41,6 +41,10 @@ class ServiceError(ReflexionError):
         self.retry_after = retry_after
 
 
+class TimedOut(ServiceError):
+    """A service gave no reply in time."""
+
+
 class ContextOverflow(ServiceError):
     """The prompt does not fit the model's window."""
 

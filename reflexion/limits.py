@@ -10,12 +10,14 @@ from typing import TypeVar
 
 import stamina
 
-from reflexion.errors import LimitReached, ServiceError, SetupError
+from reflexion.errors import LimitReached, ServiceError, SetupError, TimedOut
 from reflexion.run import Usage
 
 T = TypeVar("T")
 
 ATTEMPTS = 5
+# A service that has hung twice is unlikely to answer the third time, and each try is a long wait.
+TIMEOUTS_ALLOWED = 2
 LONGEST_WAIT_SECONDS = 120.0
 # A reply with less room than this would be cut off, and so be paid for in vain.
 SHORTEST_USEFUL_REPLY = 200
@@ -140,15 +142,21 @@ class Meter:
                 raise passed from None
             raise
 
-    async def retrying(self, request: Callable[[], Awaitable[T]], attempts: int = ATTEMPTS) -> T:
+    async def retrying(self, request: Callable[[], Awaitable[T]]) -> T:
         """Make a request in its turn, and again after a retryable fault, until the deadline."""
+        timeouts = 0
         async with self.until_deadline():
             async for attempt in stamina.retry_context(
-                on=self._backoff, attempts=attempts, timeout=None, wait_initial=0.4, wait_jitter=0.2
+                on=self._backoff, attempts=ATTEMPTS, timeout=None, wait_initial=0.4, wait_jitter=0.2
             ):
                 with attempt:
                     await self.pace.wait()
-                    result = await request()
+                    try:
+                        result = await request()
+                    except TimedOut as error:
+                        timeouts += 1
+                        error.retryable = timeouts < TIMEOUTS_ALLOWED
+                        raise
         return result
 
     def _backoff(self, error: BaseException) -> bool | float:

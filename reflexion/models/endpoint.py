@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from reflexion.aio import on_io_loop
-from reflexion.errors import ReflexionError, ServiceError
+from reflexion.errors import ReflexionError, ServiceError, TimedOut
 from reflexion.limits import Meter
-from reflexion.models.faults import ModelTimeout, classify
+from reflexion.models.faults import classify
 from reflexion.models.usage import Tariff, most_prompt_tokens, most_tokens
 from reflexion.prompts import Message
 from reflexion.run import Usage
@@ -56,11 +56,9 @@ class Endpoint:
         price = self.tariff.price(prompt_tokens) if meter.limits.max_cost is not None else None
         if self.profile.get("reasoning_output") and self._effort() != "none":
             max_tokens += _ROOM_TO_REASON
-        timeouts = 0
         self.tariff.load_in_background()
 
         async def attempt() -> "AIMessage":
-            nonlocal timeouts
             allowance = meter.reply_allowance(prompt_tokens, max_tokens, price)
             try:
                 request = self._send(messages, allowance, way, schema or {})
@@ -70,9 +68,7 @@ class Endpoint:
             except Exception as error:
                 trying = None if way in self.proven else way
                 fault = classify(error, self.name, self.key_name, self.secrets, trying)
-                if isinstance(fault, ModelTimeout):
-                    timeouts += 1
-                    fault.retryable = timeouts < 2
+                if isinstance(fault, TimedOut):
                     meter.write_off(prompt_tokens, allowance, self.tariff.price(prompt_tokens))
                 raise fault from None
             self._pay(reply, prompt_tokens, allowance, meter)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from reflexion.errors import ContextOverflow, ServiceError, SetupError
+from reflexion.errors import ContextOverflow, ServiceError, SetupError, TimedOut
 from reflexion.limits import retry_after
 
 _SPENT = re.compile(r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded|current quota")
@@ -16,10 +16,6 @@ _KEY = re.compile(r"\bsk-[\w*-]{6,}")
 
 class RequestRejected(ServiceError):
     """The server does not take this form of request. It may take another."""
-
-
-class ModelTimeout(ServiceError):
-    """No reply came in time."""
 
 
 class UnknownModel(ServiceError, SetupError):
@@ -61,7 +57,7 @@ def classify(
     if status in (400, 404, 422, 501) or lacks_form or isinstance(error, NotImplementedError):
         return RequestRejected(f"{model} rejected the request ({said}). Check --model.")
     if isinstance(error, TimeoutError | neutral.ModelTimeoutError):
-        return ModelTimeout(
+        return TimedOut(
             f"{model} timed out. Try again, or allow more seconds with REFLEXION_TIMEOUT.",
             retryable=True,
         )

@@ -3,21 +3,17 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-from reflexion.errors import ServiceError
+from reflexion.errors import TimedOut
 from reflexion.limits import Meter, Pace
 from reflexion.run import Passage
 from reflexion.search.words import shorten
 
-T = TypeVar("T")
-
 RESULTS = 5
 TIMEOUT_SECONDS = 20.0
-# A service that has hung twice is unlikely to answer the third time, and each try is a long wait.
-TIMEOUTS_ALLOWED = 2
 
 
 @runtime_checkable
@@ -27,10 +23,6 @@ class Backend(Protocol):
     name: str
 
     async def search(self, query: str) -> list[Passage]: ...
-
-
-class TimedOut(ServiceError):
-    """A service gave no reply in time."""
 
 
 class Service(ABC):
@@ -51,7 +43,7 @@ class Service(ABC):
         if self.local:
             # A rate limit is for requests that leave the machine.
             meter = replace(meter, pace=Pace())
-        return await retrying(lambda: self.search(fitted), meter)
+        return await meter.retrying(lambda: self.search(fitted))
 
     def can_read(self, address: str) -> bool:
         return False
@@ -59,21 +51,6 @@ class Service(ABC):
     async def read(self, address: str, meter: Meter) -> list[Passage]:
         """The whole page, in as many parts as it comes."""
         raise NotImplementedError
-
-
-async def retrying(request: Callable[[], Awaitable[T]], meter: Meter) -> T:
-    timeouts = 0
-
-    async def attempt() -> T:
-        nonlocal timeouts
-        try:
-            return await request()
-        except TimedOut as error:
-            timeouts += 1
-            error.retryable = timeouts < TIMEOUTS_ALLOWED
-            raise
-
-    return await meter.retrying(attempt)
 
 
 @contextlib.asynccontextmanager

@@ -14,7 +14,7 @@ from reflexion.errors import ServiceError
 from reflexion.limits import Meter
 from reflexion.run import Passage
 from reflexion.search.addresses import Domains, is_web
-from reflexion.search.backend import TIMEOUT_SECONDS, Service, retrying
+from reflexion.search.backend import TIMEOUT_SECONDS, Service
 from reflexion.search.text import one_line
 from reflexion.search.web.http import Endpoint, new_client
 
@@ -98,7 +98,7 @@ class Tavily(Service):
             options = {"extract_depth": "basic", "format": "text", "timeout": TIMEOUT_SECONDS}
             return self._send(self._client.extract([address], **options))
 
-        reply = await retrying(extract, meter)
+        reply = await meter.retrying(extract)
         with self._endpoint.parsing():
             for failed in reply["failed_results"]:
                 raise ServiceError(f"Tavily says: {self._quoted(failed.get('error'))}.")

@@ -9,7 +9,7 @@ from reflexion.errors import ServiceError
 from reflexion.limits import Meter
 from reflexion.run import Passage
 from reflexion.search.addresses import host_of
-from reflexion.search.backend import Service, retrying
+from reflexion.search.backend import Service
 from reflexion.search.text import one_line
 from reflexion.search.web.http import GetEndpoint
 from reflexion.search.words import keywords
@@ -71,8 +71,8 @@ class Wikipedia(Service):
     async def read(self, address: str, meter: Meter) -> list[Passage]:
         title = unquote(urlsplit(address).path.partition("/wiki/")[2]).replace("_", " ")
         with self._endpoint.parsing():
-            pages = await retrying(
-                lambda: self._pages(titles=title, prop="extracts", redirects=1), meter
+            pages = await meter.retrying(
+                lambda: self._pages(titles=title, prop="extracts", redirects=1)
             )
             return [Passage(text=page.get("extract") or "") for page in pages]
 
