@@ -12,10 +12,6 @@ from reflexion.errors import RunError, SetupError
 _COMPARE, _CRITICS = "Compare two set-ups", "Refine, in place of research"
 
 
-def _option(name: str, metavar: str | None, help: str, panel: str | None = None) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
-
-
 def evaluate(
     file: Annotated[
         Path,
@@ -24,22 +20,25 @@ def evaluate(
         ),
     ],
     output: Annotated[
-        Path | None, _option("--output", "FOLDER", "Where results are kept (default NAME-eval).")
+        Path | None,
+        flag.option("--output", "FOLDER", "Where results are kept (default NAME-eval)."),
     ] = None,
-    limit: Annotated[int | None, _option("--limit", "N", "Take the first N cases.")] = None,
+    limit: Annotated[int | None, flag.option("--limit", "N", "Take the first N cases.")] = None,
     model: flag.Model = None,
     rubric: Annotated[
-        Path | None, _option("--rubric", "FILE", "Score by these yes/no criteria, one a line.")
+        Path | None, flag.option("--rubric", "FILE", "Score by these yes/no criteria, one a line.")
     ] = None,
     critic_model: Annotated[
-        str | None, _option("--critic-model", "NAME", "The model of the critics and the rubric.")
+        str | None,
+        flag.option("--critic-model", "NAME", "The model of the critics and the rubric."),
     ] = None,
     versus_model: Annotated[
-        str | None, _option("--versus-model", "NAME", "Set this model against --model.", _COMPARE)
+        str | None,
+        flag.option("--versus-model", "NAME", "Set this model against --model.", _COMPARE),
     ] = None,
     versus_prompts: Annotated[
         Path | None,
-        _option("--versus-prompts", "FOLDER", "Set these prompts against --prompts.", _COMPARE),
+        flag.option("--versus-prompts", "FOLDER", "Set these prompts against --prompts.", _COMPARE),
     ] = None,
     search: flag.Search = None,
     docs: flag.Docs = None,
@@ -54,19 +53,21 @@ def evaluate(
     prompts: flag.Prompts = None,
     critic: Annotated[
         list[str] | None,
-        _option("--critic", "NAME", "judge, pyright, run, sql or chart.", _CRITICS),
+        flag.option("--critic", "NAME", "judge, pyright, run, sql or chart.", _CRITICS),
     ] = None,
     database: Annotated[
-        Path | None, _option("--database", "FILE", "For sql: a SQLite file.", _CRITICS)
+        Path | None, flag.option("--database", "FILE", "For sql: a SQLite file.", _CRITICS)
     ] = None,
     tests: Annotated[
-        Path | None, _option("--tests", "FILE", "For run: tests that the loop may see.", _CRITICS)
+        Path | None,
+        flag.option("--tests", "FILE", "For run: tests that the loop may see.", _CRITICS),
     ] = None,
     data: Annotated[
-        Path | None, _option("--data", "FILE", "For chart: a CSV table.", _CRITICS)
+        Path | None, flag.option("--data", "FILE", "For chart: a CSV table.", _CRITICS)
     ] = None,
     no_sandbox: Annotated[
-        bool, _option("--no-sandbox", None, "Run generated code with your own access.", _CRITICS)
+        bool,
+        flag.option("--no-sandbox", None, "Run generated code with your own access.", _CRITICS),
     ] = False,
     max_cost: flag.MaxCost = None,
     price: flag.Price = None,

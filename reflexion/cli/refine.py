@@ -1,41 +1,49 @@
 """`reflexion refine`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from reflexion.cli import options as flag
 from reflexion.cli.running import run_job, text_or_input
 
-
-def _option(name: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(
-        name, metavar=metavar, help=help, rich_help_panel="Critics", show_default=False
-    )
+_CRITICS = "Critics"
 
 
 def refine(
     task: Annotated[str, typer.Argument(metavar="TASK", help="The task, or - for standard input.")],
     critic: Annotated[
         list[str] | None,
-        _option("--critic", "NAME", "judge, pyright, run, sql or chart. Repeat it for several."),
+        flag.option(
+            "--critic",
+            "NAME",
+            "judge, pyright, run, sql or chart. Repeat it for several.",
+            _CRITICS,
+        ),
     ] = None,
     rubric: Annotated[
-        Path | None, _option("--rubric", "FILE", "For judge: a yes/no criterion on each line.")
+        Path | None,
+        flag.option("--rubric", "FILE", "For judge: a yes/no criterion on each line.", _CRITICS),
     ] = None,
     tests: Annotated[
-        Path | None, _option("--tests", "FILE", "For run: asserts, unittest or pytest tests.")
+        Path | None,
+        flag.option("--tests", "FILE", "For run: asserts, unittest or pytest tests.", _CRITICS),
     ] = None,
     database: Annotated[
-        Path | None, _option("--database", "FILE", "For sql: a SQLite file, which is only read.")
+        Path | None,
+        flag.option("--database", "FILE", "For sql: a SQLite file, which is only read.", _CRITICS),
     ] = None,
-    data: Annotated[Path | None, _option("--data", "FILE", "For chart: a CSV table.")] = None,
+    data: Annotated[
+        Path | None, flag.option("--data", "FILE", "For chart: a CSV table.", _CRITICS)
+    ] = None,
     critic_model: Annotated[
-        str | None, _option("--critic-model", "NAME", "The critics' model, if not --model.")
+        str | None,
+        flag.option("--critic-model", "NAME", "The critics' model, if not --model.", _CRITICS),
     ] = None,
     no_sandbox: Annotated[
-        bool, _option("--no-sandbox", None, "Run generated code with your own access.")
+        bool,
+        flag.option("--no-sandbox", None, "Run generated code with your own access.", _CRITICS),
     ] = False,
     model: flag.Model = None,
     max_iterations: flag.MaxIterations = None,
