@@ -158,8 +158,8 @@ def sources_of(
     return open_sources(
         options.get("search") or None,
         options.get("docs") or (),
-        allow_domains=_as_list(options.get("allow_domain")),
-        block_domains=_as_list(options.get("block_domain")),
+        allow_domains=options.get("allow_domain") or (),
+        block_domains=options.get("block_domain") or (),
         settings=settings,
         on_event=on_event,
     )
@@ -289,10 +289,6 @@ async def _finish(job: Job[Run], settings: Settings, save: bool, output: str | P
     if output:
         write_report(run, Path(output))
     return run
-
-
-def _as_list(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
 
 
 def _personas(persona: str | Mapping[str, str] | None, prompts: Prompts) -> list[str]:

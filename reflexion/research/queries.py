@@ -37,10 +37,10 @@ def next_round(researcher: Researcher, state: State, result: Result) -> list[Jso
     gaps += [_about(claim.text, question) for claim in result.failed]
     from_check = [task["query"] for task in as_tasks(gaps, state)]
     wanted = [*from_check[:2], *state["rounds"][-1]["queries"], *from_check[2:]]
-    if result.settled:
-        return as_tasks(wanted, state)[:QUERIES_A_ROUND]
-    pool = Pool(state)
     tasks = as_tasks(wanted, state)[:QUERIES_A_ROUND]
+    if result.settled:
+        return tasks
+    pool = Pool(state)
     if researcher.model.small and not researcher.sources.local:
         tasks += _as_leads(_names_to_follow(pool), state)[: QUERIES_A_ROUND - len(tasks)]
     return tasks + _pages(researcher, state, pool, as_query(" ".join(gaps)))
